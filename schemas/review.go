@@ -1,0 +1,110 @@
+package schemas
+
+import (
+	"iter"
+	"slices"
+)
+
+// Validator is a kind with rules across its own attributes. They run without a
+// server, so `terraform validate` shows them.
+type Validator interface {
+	Validate(f *Findings)
+}
+
+// Reviewer is a kind with rules that involve other resources or the site.
+// Review runs on each create and update, against the world as it would be
+// after the whole change. References are checked for every kind.
+type Reviewer interface {
+	Review(r *Review)
+}
+
+// Informer is a kind that computes facts for policies, on deletes too.
+type Informer interface {
+	Facts(r *Review) []Field
+}
+
+// Marker is a kind whose rules need to find or sum resources quickly.
+type Marker interface {
+	Marks() []Mark
+}
+
+// Adopter is a kind that stands for an object that may exist before lakeform
+// declares it.
+type Adopter interface {
+	// OutsideName is the object's name in its own system.
+	OutsideName() string
+}
+
+// Mark files a resource under a key of an index, and adds to that key's total.
+type Mark struct {
+	Index, Key string
+	Amount     int64
+}
+
+// Stored is a resource as the rules see it.
+type Stored struct {
+	Declaration
+	// Retiring is set from the delete until nothing refers to the resource and
+	// no cluster holds anything for it.
+	Retiring bool
+}
+
+// World is a read-only view of all resources.
+type World interface {
+	// Find returns nil if there is no such resource.
+	Find(ref Ref) *Stored
+	// Marked yields the resources under a key that are not retiring.
+	Marked(index, key string) iter.Seq[*Stored]
+	// MarkedRetiring yields the others.
+	MarkedRetiring(index, key string) iter.Seq[*Stored]
+	// MarkedUnder is Marked for every key that starts with the prefix.
+	MarkedUnder(index, prefix string) iter.Seq2[string, *Stored]
+	// Total sums the amounts under a key, without retiring resources.
+	Total(index, key string) int64
+	// Referrers yields the resources that link to ref, retiring ones too.
+	Referrers(ref Ref) iter.Seq[*Stored]
+}
+
+// SpecOf finds a resource's spec, or returns nil.
+func SpecOf[S Spec](w World, kind *Kind, id string) (spec S) {
+	if found := w.Find(kind.Ref(id)); found != nil {
+		spec, _ = found.Spec.(S)
+	}
+	return spec
+}
+
+// Review is one resource's part in a change.
+type Review struct {
+	Findings
+	Site          Site
+	Before, After World
+	// Old is the resource before the change. It is nil for a create, and for a
+	// retiring resource that is declared again.
+	Old Spec
+}
+
+// Site is what the server's config says about the data centres.
+type Site []IDC
+
+// IDC is one data centre. Its first nameservice is the default for placements.
+type IDC struct {
+	Name         string
+	Nameservices []string
+}
+
+// Names lists the data centres.
+func (s Site) Names() []string {
+	names := make([]string, len(s))
+	for i, idc := range s {
+		names[i] = idc.Name
+	}
+	return names
+}
+
+// IDC finds a data centre by name, or returns nil.
+func (s Site) IDC(name string) *IDC {
+	if i := slices.IndexFunc(s, func(idc IDC) bool { return idc.Name == name }); i >= 0 {
+		return &s[i]
+	}
+	return nil
+}

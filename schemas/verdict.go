@@ -1,0 +1,127 @@
+package schemas
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+// Level says what a Verdict means for the change.
+type Level string
+
+// Every level but Warning refuses the change.
+const (
+	Invalid Level = "invalid" // the change cannot work
+	Denied  Level = "denied"  // the actor may not make it
+	Exists  Level = "exists"  // a create met a resource that someone else declared
+	Warning Level = "warning"
+)
+
+// Verdict is one finding about one resource.
+type Verdict struct {
+	Level     Level  `json:"level" jsonschema:"enum=invalid,enum=denied,enum=exists,enum=warning"`
+	Kind      string `json:"kind"`
+	ID        string `json:"id"`
+	Attribute string `json:"attribute,omitempty"`
+	Value     string `json:"value,omitempty" jsonschema_description:"The attribute's value as JSON, shortened if it is long."`
+	Message   string `json:"message"`
+	Fix       string `json:"fix,omitempty"`
+	Rule      string `json:"rule,omitempty" jsonschema_description:"The policy rule that gave the verdict."`
+	// Relational tells the provider that the verdict may change once the rest
+	// of the Terraform run is known.
+	Relational bool `json:"relational,omitzero" jsonschema_description:"A change to another resource could lift this verdict."`
+}
+
+// Ref names the resource that the verdict is about.
+func (v Verdict) Ref() Ref { return Ref{Kind: v.Kind, ID: v.ID} }
+
+// Refuses reports whether the verdict stops the change.
+func (v Verdict) Refuses() bool { return v.Level != Warning }
+
+// Detail is the verdict without the resource's name.
+func (v Verdict) Detail() string {
+	text := v.Message + "."
+	switch {
+	case v.Value != "":
+		text = v.Attribute + " = " + v.Value + " " + text
+	case v.Attribute != "":
+		text = v.Attribute + " " + text
+	}
+	if v.Fix == "" {
+		return text
+	}
+	return text + " " + v.Fix + "."
+}
+
+func (v Verdict) String() string { return v.Ref().String() + ": " + v.Detail() }
+
+// Refused reports whether any of the verdicts stops the change.
+func Refused(verdicts []Verdict) bool { return slices.ContainsFunc(verdicts, Verdict.Refuses) }
+
+// Findings collects the verdicts on one resource.
+type Findings struct {
+	Ref        Ref
+	Attributes Value
+	Verdicts   []Verdict
+}
+
+// Add records a verdict, unless the attribute is already known to be invalid:
+// its other faults would only follow from the first.
+func (f *Findings) Add(v Verdict, value Value) {
+	if v.Attribute != "" && slices.ContainsFunc(f.Verdicts, func(old Verdict) bool {
+		return old.Level == Invalid && old.Attribute == v.Attribute
+	}) {
+		return
+	}
+	v.Kind, v.ID = f.Ref.Kind, clip(f.Ref.ID)
+	if value.Shape != Null {
+		v.Value = clip(value.String())
+	}
+	f.Verdicts = append(f.Verdicts, v)
+}
+
+// Invalid records a fault of the resource itself. The problem continues the
+// sentence "attribute = value …"; the fix is a sentence. Neither ends in a stop.
+func (f *Findings) Invalid(attribute string, value Value, problem, fix string) {
+	f.Add(Verdict{Level: Invalid, Attribute: attribute, Message: problem, Fix: fix}, value)
+}
+
+// Conflict records a fault that a change to another resource could lift.
+func (f *Findings) Conflict(attribute string, value Value, problem, fix string) {
+	f.Add(Verdict{Level: Invalid, Attribute: attribute, Message: problem, Fix: fix, Relational: true}, value)
+}
+
+// Warn records something that the user should know.
+func (f *Findings) Warn(attribute string, value Value, problem, fix string) {
+	f.Add(Verdict{Level: Warning, Attribute: attribute, Message: problem, Fix: fix}, value)
+}
+
+// Mistake is a bad value's problem and its fix, in the form that Findings takes.
+type Mistake struct{ Problem, Fix string }
+
+func (m *Mistake) Error() string { return m.Problem + ". " + m.Fix }
+
+func mistake(problem, fix string) error { return &Mistake{problem, fix} }
+
+// Suggest is the fix for a word that is not among the choices.
+func Suggest(word string, choices []string) string {
+	for _, choice := range choices {
+		if levenshtein.Distance(strings.ToLower(clip(word)), strings.ToLower(choice), nil) <= min(2, len(choice)/3) {
+			return "Write " + quote(choice)
+		}
+	}
+	return "Use one of: " + strings.Join(choices, ", ")
+}
+
+// clip keeps a message short whatever the user typed.
+func clip(text string) string {
+	const most = 300
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
+}
+
+func quote(text string) string { return strconv.Quote(clip(text)) }
