@@ -1,0 +1,95 @@
+package rm
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/go-json-experiment/json"
+)
+
+// Queue is a queue as the scheduler runs it.
+type Queue struct {
+	Path         string  `json:"queuePath"`
+	State        string  `json:"state"`
+	Applications int     `json:"numApplications"`
+	Weight       float64 `json:"weight"`
+	Absolute     float64 `json:"absoluteCapacity"`
+	AbsoluteMax  float64 `json:"absoluteMaxCapacity"`
+	Children     struct {
+		Queue []Queue `json:"queue"`
+	} `json:"queues"`
+}
+
+// Scheduler is the live scheduler: its type and its queues by path.
+type Scheduler struct {
+	Type   string
+	Queues map[string]Queue
+}
+
+// Scheduler reads the live tree. It is slow: about 1 ms for each queue.
+func (c *Client) Scheduler(ctx context.Context) (Scheduler, error) {
+	reply, err := get[struct {
+		Scheduler struct {
+			Info struct {
+				Queue
+				Type string `json:"type"`
+			} `json:"schedulerInfo"`
+		} `json:"scheduler"`
+	}](ctx, c, "scheduler", nil)
+	live := Scheduler{Type: reply.Scheduler.Info.Type, Queues: map[string]Queue{}}
+	for todo := reply.Scheduler.Info.Children.Queue; len(todo) > 0; todo = append(todo[1:], todo[0].Children.Queue...) {
+		live.Queues[todo[0].Path] = todo[0]
+	}
+	return live, err
+}
+
+// App is an application.
+type App struct {
+	ID          string `json:"id"`
+	Queue       string `json:"queue"`
+	State       string `json:"state"`
+	FinalStatus string `json:"finalStatus"`
+}
+
+// Unfinished lists the states of an application that runs or may yet run.
+const Unfinished = "NEW,NEW_SAVING,SUBMITTED,ACCEPTED,RUNNING"
+
+// Apps lists the applications that match the filters of YARN's apps call.
+func (c *Client) Apps(ctx context.Context, filters url.Values) ([]App, error) {
+	filters.Set("deSelects", "resourceRequests")
+	reply, err := get[struct {
+		Apps struct {
+			App []App `json:"app"`
+		} `json:"apps"`
+	}](ctx, c, "apps", filters)
+	return reply.Apps.App, err
+}
+
+// Version is the ResourceManager's Hadoop version, such as 3.4.2.
+func (c *Client) Version(ctx context.Context) (string, error) {
+	reply, err := get[struct {
+		Info struct {
+			Version string `json:"resourceManagerVersion"`
+		} `json:"clusterInfo"`
+	}](ctx, c, "info", nil)
+	return reply.Info.Version, err
+}
+
+// Setting reads one key of the ResourceManager's own yarn-site.xml, or "".
+func (c *Client) Setting(ctx context.Context, key string) (string, error) {
+	query := url.Values{"name": {key}, "user.name": {c.user}}
+	text, err := c.send(ctx, http.MethodGet, c.urls[c.active.Load()]+"/conf?"+query.Encode(), nil)
+	if _, unset := Replied(err, http.StatusNotFound); unset {
+		return "", nil
+	}
+	var reply struct {
+		Property struct {
+			Value string `json:"value"`
+		} `json:"property"`
+	}
+	if err == nil {
+		err = json.Unmarshal(text, &reply)
+	}
+	return reply.Property.Value, err
+}
