@@ -1,7 +1,6 @@
 package schemas
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -121,12 +120,6 @@ func (d *decoder) value(t *Type, at string, v Value, out reflect.Value) bool {
 	}
 	d.report(at, v, err)
 	return err == nil
-}
-
-func (d *decoder) report(at string, v Value, err error) {
-	if m, ok := errors.AsType[*Mistake](err); ok {
-		d.Invalid(at, v, m.Problem, m.Fix)
-	}
 }
 
 func (d *decoder) text(t *Type, at, text string, out reflect.Value) error {

@@ -3,6 +3,7 @@ package schemas
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -108,6 +109,15 @@ func (g *ResourceGroup) usesPercent() bool {
 	return g.CapacityPercent > 0
 }
 
+// percentChanged reports whether the change sets a percentage that was not there.
+func (g *ResourceGroup) percentChanged(r *Review) bool {
+	old, _ := r.Old.(*ResourceGroup)
+	return g.usesPercent() && (old == nil || slices.ContainsFunc(r.Site.Names(), func(idc string) bool {
+		percent := g.In(idc).CapacityPercent
+		return percent > 0 && (percent != old.In(idc).CapacityPercent || !old.ExistsIn(r.Before, idc) && g.ExistsIn(r.After, idc))
+	}))
+}
+
 func (g *ResourceGroup) weightMark() Mark {
 	return Mark{Index: weightByParent, Key: g.Parent + " " + g.Team, Amount: int64(math.Round(g.heaviest() * 1000))}
 }
@@ -125,7 +135,7 @@ func (g *ResourceGroup) Marks() []Mark {
 func (g *ResourceGroup) Facts(r *Review) []Field {
 	facts := []Field{
 		{"kpi", Flag(g.IsKPI(r.After) || g.IsKPI(r.Before))},
-		{"uses_percent", Flag(g.usesPercent())},
+		{"percent_changed", Flag(g.percentChanged(r))},
 	}
 	if team := SpecOf[*Team](r.After, TeamKind, g.Team); team != nil {
 		facts = append(facts, Field{"team_weight", Obj(

@@ -1,6 +1,8 @@
 package schemas
 
 import (
+	"encoding"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,6 +98,17 @@ func (f *Findings) Conflict(attribute string, value Value, problem, fix string) 
 // Warn records something that the user should know.
 func (f *Findings) Warn(attribute string, value Value, problem, fix string) {
 	f.Add(Verdict{Level: Warning, Attribute: attribute, Message: problem, Fix: fix}, value)
+}
+
+// Read parses text into one of this package's formats, and records what is wrong with it.
+func (f *Findings) Read(attribute, text string, into encoding.TextUnmarshaler) {
+	f.report(attribute, Str(text), into.UnmarshalText([]byte(text)))
+}
+
+func (f *Findings) report(attribute string, value Value, err error) {
+	if m, ok := errors.AsType[*Mistake](err); ok {
+		f.Invalid(attribute, value, m.Problem, m.Fix)
+	}
 }
 
 // Mistake is a bad value's problem and its fix, in the form that Findings takes.

@@ -1,0 +1,117 @@
+// Package state holds all that the control plane knows, as immutable snapshots.
+//
+// A Snapshot is safe for concurrent use and never changes. A Draft is a private
+// copy, made in constant time, that notes what must be stored.
+package state
+
+import (
+	"cmp"
+	"iter"
+	"sync"
+
+	"github.com/tidwall/btree"
+
+	"lakeform.local/lakeform/schemas"
+)
+
+// Resource is a stored declaration.
+type Resource struct {
+	schemas.Stored
+	Provenance
+	// Revision is the log entry of the last put or delete.
+	Revision int64
+}
+
+// Provenance says how a declaration came about.
+type Provenance struct {
+	Subject string `json:"subject"`
+	ByAdmin bool   `json:"by_admin,omitzero"`
+	// Adopts is the outside name that the declaration may take over.
+	Adopts string `json:"adopts,omitempty"`
+}
+
+// Snapshot is the state after one commit.
+type Snapshot struct {
+	// Seq counts commits, and Revision the entries of the log.
+	Seq, Revision int64
+
+	resources  *btree.BTreeG[*Resource]
+	byRevision *btree.BTreeG[*Resource]
+	marks      *btree.BTreeG[mark]
+	totals     *btree.BTreeG[schemas.Mark]
+	objects    *btree.BTreeG[*Object]
+	byOwner    *btree.BTreeG[*Object]
+	tokens     *btree.BTreeG[*Token]
+	backends   *btree.BTreeG[*Backend]
+}
+
+// Small nodes make a copy on write cheap.
+func tree[T any](compare func(a, b T) int) *btree.BTreeG[T] {
+	return btree.NewBTreeGOptions(func(a, b T) bool { return compare(a, b) < 0 }, btree.Options{Degree: 8, NoLocks: true})
+}
+
+// Empty is the state of a new database.
+func Empty() *Snapshot {
+	return &Snapshot{
+		resources:  tree(func(a, b *Resource) int { return a.Compare(b.Ref) }),
+		byRevision: tree(func(a, b *Resource) int { return cmp.Compare(a.Revision, b.Revision) }),
+		marks:      tree(compareMarks),
+		totals:     tree(func(a, b schemas.Mark) int { return comparePairs(a.Index, a.Key, b.Index, b.Key) }),
+		objects:    tree(compareObjects),
+		byOwner:    tree(func(a, b *Object) int { return cmp.Or(a.Owner.Compare(b.Owner), compareObjects(a, b)) }),
+		tokens:     tree(func(a, b *Token) int { return cmp.Compare(a.Hash, b.Hash) }),
+		backends:   tree(func(a, b *Backend) int { return cmp.Compare(a.Name, b.Name) }),
+	}
+}
+
+func comparePairs(a1, a2, b1, b2 string) int {
+	if a1 != b1 {
+		return cmp.Compare(a1, b1)
+	}
+	return cmp.Compare(a2, b2)
+}
+
+// copying guards BTreeG.Copy, which stamps its source. Reads ignore the stamp.
+var copying sync.Mutex
+
+func (s *Snapshot) clone() *Snapshot {
+	copying.Lock()
+	defer copying.Unlock()
+	return &Snapshot{
+		Seq: s.Seq, Revision: s.Revision,
+		resources: s.resources.Copy(), byRevision: s.byRevision.Copy(), marks: s.marks.Copy(), totals: s.totals.Copy(),
+		objects: s.objects.Copy(), byOwner: s.byOwner.Copy(), tokens: s.tokens.Copy(), backends: s.backends.Copy(),
+	}
+}
+
+// from yields a tree's items from the pivot on, as long as they are within.
+func from[T any](t *btree.BTreeG[T], pivot T, within func(T) bool) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		t.Ascend(pivot, func(item T) bool { return within(item) && yield(item) })
+	}
+}
+
+func probe(ref schemas.Ref) *Resource {
+	r := &Resource{}
+	r.Ref = ref
+	return r
+}
+
+// Get returns nil if there is no such resource.
+func (s *Snapshot) Get(ref schemas.Ref) *Resource {
+	r, _ := s.resources.Get(probe(ref))
+	return r
+}
+
+// Len counts the resources.
+func (s *Snapshot) Len() int { return s.resources.Len() }
+
+// List yields a kind's resources in order of id, from the first after an id.
+func (s *Snapshot) List(kind *schemas.Kind, after string) iter.Seq[*Resource] {
+	return from(s.resources, probe(kind.Ref(after+"\x00")), func(r *Resource) bool { return r.Kind == kind.Name })
+}
+
+// ChangedSince yields the resources that were put or deleted after a revision.
+func (s *Snapshot) ChangedSince(revision int64) iter.Seq[*Resource] {
+	return from(s.byRevision, &Resource{Revision: revision + 1}, func(*Resource) bool { return true })
+}

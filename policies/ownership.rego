@@ -1,0 +1,56 @@
+# METADATA
+# title: Ownership
+# description: >-
+#   Who may change what. Each rule names the good condition and denies its
+#   absence, so that a field missing from the input denies too.
+package lakeform
+
+admin if input.actor.role == "admin"
+
+# METADATA
+# description: Only admins and members write.
+deny contains {
+	"rule": "role",
+	"message": "cannot be changed with this token's role",
+	"fix": "Use a member or admin token",
+} if {
+	not admin
+	not input.actor.role == "member"
+}
+
+# METADATA
+# description: Only an admin writes teams.
+deny contains {
+	"rule": "admin_only",
+	"message": "can be changed only by an admin",
+	"fix": "Ask the platform team",
+} if {
+	input.kind == "team"
+	not admin
+}
+
+# METADATA
+# description: A member writes only its own teams' resources, as they were and as they become.
+deny contains {
+	"rule": "owner",
+	"attribute": "team",
+	"message": sprintf("is not a team of %s", [object.get(input.actor, "subject", "this token")]),
+	"fix": "Use a token of one of that team's members",
+} if {
+	input.kind != "team"
+	not admin
+	not member_of(input.team)
+}
+
+# METADATA
+# description: Only an admin hands a resource to another team.
+deny contains {
+	"rule": "change_of_team",
+	"message": sprintf("belongs to team %q, and only an admin can give it to another", [input.previous_team]),
+	"fix": "Choose another name, or ask the platform team",
+} if {
+	input.previous_team != input.team
+	not admin
+}
+
+member_of(team) if team in input.actor.teams

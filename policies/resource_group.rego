@@ -1,0 +1,105 @@
+package lakeform
+
+parent := input.refs.parent
+
+owns_parent if parent.team == input.team
+
+# METADATA
+# description: Only an admin writes top-level groups.
+deny contains {
+	"rule": "top_level",
+	"message": "is a top-level group, which only an admin can change",
+	"fix": "Set parent to a group that is shared or that your team owns",
+} if {
+	input.kind == "resource_group"
+	not contains(input.id, ".")
+	not admin
+}
+
+# METADATA
+# description: Only an admin writes groups in the KPI tier.
+deny contains {
+	"rule": "kpi_tier",
+	"message": "is in the KPI tier, which only an admin can change",
+	"fix": "Set parent to a group in the standard tier",
+} if {
+	input.kind == "resource_group"
+	not admin
+	not input.facts.kpi == false
+}
+
+# METADATA
+# description: A team declares groups under one that it owns or that is shared.
+deny contains {
+	"rule": "parent",
+	"attribute": "parent",
+	"message": sprintf("belongs to team %q and is not shared", [parent.team]),
+	"fix": "Choose a group that is shared or that your team owns",
+	"relational": true,
+} if {
+	input.kind == "resource_group"
+	input.action == "create"
+	not admin
+	not owns_parent
+	not parent.attributes.shared == true
+}
+
+# METADATA
+# description: Under another team's group, a team's weights stay within its limit.
+deny contains {
+	"rule": "weight_limit",
+	"attribute": "weight",
+	"message": sprintf(
+		"brings the weights of team %q under %q to %v, over its limit of %v",
+		[input.team, parent.id, weight.after, weight.limit],
+	),
+	"fix": "Lower a weight, or ask an admin to raise the team's limits.weight",
+	"relational": true,
+} if {
+	input.kind == "resource_group"
+	input.action != "delete"
+	weight := input.facts.team_weight
+	weight.after > weight.limit
+	weight.after > weight.before
+	not owns_parent
+}
+
+# METADATA
+# description: A percentage would escape limits.weight, so a guest uses weights.
+deny contains {
+	"rule": "guest_percent",
+	"attribute": "capacity_percent",
+	"message": sprintf("is a share of %q, which belongs to team %q", [parent.id, parent.team]),
+	"fix": "Use weight, or ask an admin to set it",
+} if {
+	input.kind == "resource_group"
+	input.action != "delete"
+	input.facts.percent_changed
+	not admin
+	not owns_parent
+}
+
+# METADATA
+# description: A split stops a queue, so only an admin splits one that other teams use.
+deny contains {
+	"rule": "split",
+	"attribute": "parent",
+	"message": "is a shared queue that has had applications, and with a child it would take no more",
+	"fix": "Ask an admin to declare its first child",
+} if {
+	input.facts.splits_used_queue
+	not admin
+}
+
+# METADATA
+# description: A queue that lakeform did not make is adopted by its parent's team or by an admin.
+deny contains {
+	"rule": "adoption",
+	"message": "is a queue that exists already, under a group that your team does not own",
+	"fix": "Ask an admin to import it",
+} if {
+	input.kind == "resource_group"
+	input.adopts
+	not admin
+	not owns_parent
+}
