@@ -1,0 +1,181 @@
+package hdfs
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"lakeform.local/lakeform/controlplane/backend"
+	"lakeform.local/lakeform/internal/hadoop/dfs"
+	"lakeform.local/lakeform/internal/hadoop/rpc"
+	"lakeform.local/lakeform/schemas"
+)
+
+// apply writes the directories, then the mounts, and then ends each switch
+// that every Router has made.
+func (x *session) apply(ctx context.Context, directories []*directory) error {
+	directories = slices.DeleteFunc(slices.Clone(directories), func(d *directory) bool { return !d.Writes() })
+	if slices.ContainsFunc(directories, func(d *directory) bool { return d.switches() || x.mountQuota(d) != nil }) {
+		// A Router's cache can be a minute old, and an update has no version check.
+		stored, err := x.recent.Get(ctx, time.Now(), x.reload)
+		if err != nil || slices.ContainsFunc(directories, func(d *directory) bool { return !sameRoute(x.routing, stored, d.path) }) {
+			return backend.ErrStale
+		}
+		x.routing = stored
+	}
+
+	mounts, failed := make([][]dfs.Mount, len(directories)), make([]bool, len(directories))
+	fail := func(i int, err error) {
+		if err != nil && !failed[i] {
+			directories[i].Fail(statusOf(err))
+			failed[i] = true
+		}
+	}
+	// In order of depth, so that a nested dataset never makes its outer one's directory.
+	for _, wave := range waves(directories) {
+		each(wave, func(_, i int) {
+			var err error
+			mounts[i], err = x.applyOne(ctx, directories[i])
+			fail(i, err)
+		})
+	}
+	mounted := false
+	for i, changes := range mounts {
+		for _, change := range changes {
+			if !failed[i] {
+				fail(i, x.putMount(ctx, change))
+				mounted = true
+			}
+		}
+	}
+	var reloadErr error
+	after := x.routing
+	if mounted {
+		after, reloadErr = x.recent.Get(ctx, time.Now(), x.reload)
+	}
+	each(directories, func(i int, d *directory) {
+		if d.Memo[memoSource] != "" && !failed[i] {
+			if fail(i, reloadErr); !failed[i] {
+				fail(i, x.endSwitch(ctx, d, after))
+			}
+		}
+	})
+	return ctx.Err()
+}
+
+func sameRoute(a, b *routing, p schemas.Path) bool {
+	atA, mountA := a.locate(p)
+	atB, mountB := b.locate(p)
+	return atA == atB && len(mountA.Targets) == len(mountB.Targets)
+}
+
+// waves groups the directories' indexes by how many of the others they lie in.
+func waves(directories []*directory) (waves [][]int) {
+	paths := map[schemas.Path]bool{}
+	for i, d := range directories {
+		depth := 0
+		for above := range d.path.Upward() {
+			if paths[above] {
+				depth++
+			}
+		}
+		if paths[d.path] = true; depth == len(waves) {
+			waves = append(waves, nil)
+		}
+		waves[depth] = append(waves[depth], i)
+	}
+	return waves
+}
+
+// applyOne writes to the NameNodes, and returns the mounts to store afterwards.
+func (x *session) applyOne(ctx context.Context, d *directory) ([]dfs.Mount, error) {
+	if d.switches() {
+		return x.beginSwitch(ctx, d)
+	}
+	if d.Create && d.status == nil {
+		if err := x.mkdir(ctx, d.here, 0o777&^x.config.Umask); err != nil {
+			return nil, err
+		}
+	}
+	return x.mountQuota(d), x.on(d.here, func(n *dfs.NameNode) error { return write(ctx, n, d.here.Path, d.Set) })
+}
+
+// mountQuota copies a changed quota to the path's own mount. A Router with
+// dfs.federation.router.quota.enable keeps overwriting the NameNode's with that.
+func (x *session) mountQuota(d *directory) []dfs.Mount {
+	mount, own := x.routing.table[d.path]
+	if quota := quotaOf(d.Set, mount.Quota); own && quota != mount.Quota && slices.Equal(mount.Targets, []dfs.Location{d.here}) {
+		mount.Quota = quota
+		return []dfs.Mount{mount}
+	}
+	return nil
+}
+
+func (x *session) putMount(ctx context.Context, mount dfs.Mount) (err error) {
+	for _, router := range x.routers {
+		if err = router.PutMount(ctx, mount); err == nil || rpc.Refused(err) {
+			break
+		}
+	}
+	return err
+}
+
+// mkdir makes a directory, and any missing ones above it.
+func (x *session) mkdir(ctx context.Context, at dfs.Location, mode uint32) error {
+	create := func(n *dfs.NameNode) error { return n.Mkdir(ctx, at.Path, mode) }
+	if err := x.on(at, create); !rpc.Threw(err, "FileNotFoundException") {
+		return err
+	}
+	x.ancestors.Lock()
+	defer x.ancestors.Unlock()
+	for _, above := range slices.Backward(slices.Collect(schemas.Path(at.Path).Parent().Upward())) {
+		if err := x.makeAncestor(ctx, dfs.Location{Nameservice: at.Nameservice, Path: string(above)}); err != nil {
+			return err
+		}
+	}
+	return x.on(at, create)
+}
+
+// makeAncestor copies the permissions that the path has where it resolves, so
+// that data in another nameservice is open to no one new.
+func (x *session) makeAncestor(ctx context.Context, at dfs.Location) error {
+	if status, err := x.stat(ctx, at); status != nil || err != nil {
+		return err
+	}
+	if model, _ := x.routing.locate(schemas.Path(at.Path)); model != at && x.nameNodes[model.Nameservice] != nil {
+		status, err := x.stat(ctx, model)
+		if err != nil {
+			return err
+		}
+		if status != nil {
+			return x.copyPermissions(ctx, at, model, status)
+		}
+	}
+	return x.on(at, func(n *dfs.NameNode) error { return n.Mkdir(ctx, at.Path, 0o755) })
+}
+
+// copyPermissions makes a directory like another. Its parent must exist.
+func (x *session) copyPermissions(ctx context.Context, at, model dfs.Location, status *dfs.Status) error {
+	var entries []dfs.ACLEntry
+	if status.HasACL {
+		if err := x.on(model, func(n *dfs.NameNode) (err error) {
+			entries, err = n.ACL(ctx, model.Path)
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	return x.on(at, func(n *dfs.NameNode) error {
+		if err := n.Mkdir(ctx, at.Path, status.Mode); err != nil {
+			return err
+		}
+		if err := n.Grant(ctx, at.Path, entries); err != nil {
+			return err
+		}
+		// After the entries, since with an ACL the group's bits are its mask.
+		if err := n.SetMode(ctx, at.Path, status.Mode); err != nil {
+			return err
+		}
+		return n.SetOwner(ctx, at.Path, status.Owner, status.Group)
+	})
+}

@@ -1,0 +1,131 @@
+// Package hdfs turns datasets into directories, quotas and Router mounts.
+//
+// It reads and writes directories on the NameNodes, since a Router shows a
+// missing target as an empty directory. It never deletes a file, a directory
+// or a mount, and never lets a path that holds data resolve elsewhere.
+package hdfs
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"lakeform.local/lakeform/controlplane/backend"
+	"lakeform.local/lakeform/controlplane/state"
+	"lakeform.local/lakeform/internal/hadoop/dfs"
+	"lakeform.local/lakeform/internal/hadoop/rpc"
+	"lakeform.local/lakeform/internal/wire"
+	"lakeform.local/lakeform/schemas"
+)
+
+// Config describes the federation.
+type Config struct {
+	Site schemas.Site
+	// NameNodes lists each nameservice's RPC addresses.
+	NameNodes map[string][]string
+	// Routers lists admin addresses. Without any, clients name a nameservice
+	// themselves, and Default is the one in fs.defaultFS.
+	Routers   []string
+	Default   string
+	User      string
+	Umask     uint32
+	Observing bool
+}
+
+// Backend implements backend.Backend.
+type Backend struct {
+	config    Config
+	nameNodes map[string]*dfs.NameNode
+	routers   []*dfs.Router
+	recent    backend.Recent[*routing]
+	// blockBytes remembers each nameservice's answer to BlockBytes.
+	blockBytes map[string]*backend.Recent[int64]
+	// ancestors is held while missing ancestors are made.
+	ancestors sync.Mutex
+}
+
+// New makes the backend. It connects on the first use.
+func New(config Config) *Backend {
+	access := dfs.Access{User: config.User, ReadOnly: config.Observing}
+	b := &Backend{config: config, nameNodes: map[string]*dfs.NameNode{}, blockBytes: map[string]*backend.Recent[int64]{}}
+	for name, addrs := range config.NameNodes {
+		b.nameNodes[name], b.blockBytes[name] = dfs.NewNameNode(access, addrs...), &backend.Recent[int64]{}
+	}
+	for _, addr := range config.Routers {
+		b.routers = append(b.routers, dfs.NewRouter(access, addr))
+	}
+	return b
+}
+
+// Name implements backend.Backend.
+func (b *Backend) Name() string { return "hdfs" }
+
+// Observing implements backend.Backend.
+func (b *Backend) Observing() bool { return b.config.Observing }
+
+// Concerns implements backend.Backend.
+func (b *Backend) Concerns(s *state.Snapshot, r *state.Resource) bool {
+	switch r.Spec.(type) {
+	case *schemas.Dataset:
+		return true
+	case *schemas.Team, *schemas.PlacementPolicy:
+		for referrer := range s.Referrers(r.Ref) {
+			if referrer.Kind == schemas.DatasetKind.Name {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// session is one pass or one preflight: a state, a mount table, and the
+// nameservices found to be down, which are not tried again.
+type session struct {
+	*Backend
+	s       *state.Snapshot
+	routing *routing
+	// preflight counts declared datasets as recorded, since the draft may be
+	// older than the reconciler's records.
+	preflight bool
+
+	mu   sync.Mutex
+	down map[string]error
+}
+
+// on calls a location's NameNode.
+func (x *session) on(at dfs.Location, call func(*dfs.NameNode) error) error {
+	nameNode := x.nameNodes[at.Nameservice]
+	if nameNode == nil {
+		return &rpc.RemoteError{Class: "Unknown", Message: fmt.Sprintf("%s is in a nameservice that no idc block of the server's config lists", at)}
+	}
+	x.mu.Lock()
+	err := x.down[at.Nameservice]
+	x.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	if err = call(nameNode); err == nil || rpc.Refused(err) {
+		return err
+	}
+	err = fmt.Errorf("nameservice %s is unavailable: %w", at.Nameservice, err)
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.down[at.Nameservice] = err
+	return err
+}
+
+func (x *session) stat(ctx context.Context, at dfs.Location) (status *dfs.Status, err error) {
+	err = x.on(at, func(n *dfs.NameNode) (err error) {
+		status, err = n.Stat(ctx, at.Path)
+		return err
+	})
+	return status, err
+}
+
+// statusOf sorts an error: an outage passes by itself, a refusal does not.
+func statusOf(err error) wire.Status {
+	if rpc.Refused(err) {
+		return backend.Failed(err.Error())
+	}
+	return backend.Blocked(err.Error())
+}

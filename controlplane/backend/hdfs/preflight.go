@@ -1,0 +1,117 @@
+package hdfs
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"lakeform.local/lakeform/controlplane/backend"
+	"lakeform.local/lakeform/controlplane/state"
+	"lakeform.local/lakeform/internal/hadoop/dfs"
+	"lakeform.local/lakeform/schemas"
+)
+
+// Preflight implements backend.Backend.
+func (b *Backend) Preflight(ctx context.Context, check *backend.Check) error {
+	switch spec := check.New.Spec.(type) {
+	case *schemas.Dataset:
+		return b.preflightDataset(ctx, check, spec)
+	case *schemas.PlacementPolicy:
+		if check.Old != nil && check.Old.Spec.(*schemas.PlacementPolicy).Resolve(b.config.Site) != spec.Resolve(b.config.Site) {
+			return b.preflightPolicy(ctx, check, spec)
+		}
+	}
+	return nil
+}
+
+func (b *Backend) dryRun(ctx context.Context, s *state.Snapshot, p schemas.Path) (d *directory, err error) {
+	for _, since := range []time.Time{backend.Lately(), time.Now()} {
+		r, err := b.recent.Get(ctx, since, b.observe)
+		if err != nil {
+			return nil, err
+		}
+		x := b.newSession(s, r)
+		x.preflight = true
+		if d, err = x.examine(ctx, p); err != nil || len(d.faults.Verdicts) == 0 {
+			return d, err
+		}
+	}
+	return d, nil
+}
+
+func (b *Backend) preflightDataset(ctx context.Context, check *backend.Check, dataset *schemas.Dataset) error {
+	d, err := b.dryRun(ctx, check.Draft, dataset.Path)
+	if err != nil {
+		return err
+	}
+	// The reconciler may have made the directory since the draft began.
+	if check.Old != nil && d.Record == nil && check.Old.Spec.(*schemas.Dataset).Path == dataset.Path {
+		return nil
+	}
+	check.Verdicts = append(check.Verdicts, d.faults.Verdicts...)
+	if len(d.faults.Verdicts) > 0 || d.Set[fieldSpace] == "" || b.nameNodes[d.target.Nameservice] == nil {
+		return nil
+	}
+	block, err := b.blockBytes[d.target.Nameservice].Get(ctx, time.Now().Add(-time.Minute), func(ctx context.Context, _ int64) (int64, error) {
+		return b.nameNodes[d.target.Nameservice].BlockBytes(ctx)
+	})
+	if err == nil && int64(dataset.Quota.RawSpace) < block {
+		check.Warn("quota.raw_space", check.Attributes.Get("quota").Get("raw_space"),
+			fmt.Sprintf("is less than the %s that HDFS reserves for a block being written, so it refuses even one byte", schemas.Size(block)), "Raise it")
+	}
+	return nil
+}
+
+// preflightPolicy names the first few of a policy's datasets that cannot follow it.
+func (b *Backend) preflightPolicy(ctx context.Context, check *backend.Check, policy *schemas.PlacementPolicy) error {
+	var stuck []string
+	for dataset := range check.Draft.Referrers(check.Ref) {
+		p := dataset.Spec.(*schemas.Dataset).Path
+		if dataset.Retiring || p == "" || len(stuck) == 5 {
+			continue
+		}
+		d, err := b.dryRun(ctx, check.Draft, p)
+		if err != nil {
+			return err
+		}
+		if len(d.faults.Verdicts) > 0 && d.faults.Verdicts[0].Attribute == "placement" {
+			stuck = append(stuck, fmt.Sprintf("for %s it %s", dataset.Ref, d.faults.Verdicts[0].Message))
+		}
+	}
+	if len(stuck) > 0 {
+		check.Conflict("idc", schemas.Str(policy.IDC), "cannot take effect: "+strings.Join(stuck, "; "), "Keep this policy, and declare another for new datasets")
+	}
+	return nil
+}
+
+// Discover implements backend.Backend. A dataset's import id is NAME:PATH.
+func (b *Backend) Discover(ctx context.Context, ref schemas.Ref, found schemas.Value) (schemas.Value, error) {
+	name, text, _ := strings.Cut(ref.ID, ":")
+	var p schemas.Path
+	if valid := p.UnmarshalText([]byte(text)) == nil; ref.Kind != schemas.DatasetKind.Name || !valid {
+		return found, nil
+	}
+	r, err := b.recent.Get(ctx, time.Now(), b.observe)
+	if err != nil {
+		return found, err
+	}
+	x := b.newSession(nil, r)
+	at, mount := r.locate(p)
+	status, err := x.stat(ctx, at)
+	if err != nil || status == nil && mount.Source != string(p) {
+		return found, err
+	}
+	found = schemas.DatasetKind.Identity(name).With("path", schemas.Str(text))
+	have := state.Fields{}
+	if status != nil {
+		err = x.on(at, func(n *dfs.NameNode) error { return read(ctx, n, at.Path, status, have, state.Fields{fieldFiles: ""}) })
+	}
+	if files := have[fieldFiles]; files != "" {
+		found = found.With("quota", found.Get("quota").With("files", schemas.Value{Shape: schemas.Number, Text: files}))
+	}
+	if space := have[fieldSpace]; space != "" {
+		found = found.With("quota", found.Get("quota").With("raw_space", schemas.Str(space)))
+	}
+	return found, err
+}

@@ -1,0 +1,121 @@
+package yarn
+
+import (
+	"cmp"
+	"maps"
+	"strconv"
+
+	"lakeform.local/lakeform/controlplane/backend"
+	"lakeform.local/lakeform/controlplane/state"
+	"lakeform.local/lakeform/schemas"
+)
+
+// leafDefaults replace YARN's, under which a small queue runs one application
+// for each user, or takes none.
+var leafDefaults = state.Fields{
+	"maximum-applications":        "10000",
+	"user-limit-factor":           "100",
+	"maximum-am-resource-percent": "0.5",
+	keyOrdering:                   "fifo",
+}
+
+// YARN's fifo orders by priority first.
+var orderings = map[string]string{"fifo": "fifo", "priority": "fifo", "weighted": "fair"}
+
+// steps renders the tree and compares each queue with the cluster.
+func (r *renderer) steps() (queues []*queue, steps []*backend.Step) {
+	queues = r.render()
+	rewrite := map[string]bool{} // levels in which a capacity changes
+	for _, q := range queues {
+		q.Want, q.Have = r.fields(q), state.Fields{}
+		for _, keys := range []state.Fields{q.Want, q.Written()} {
+			for key := range keys {
+				if value := r.c.field(q.Key, key); value != "" {
+					q.Have[key] = value
+				}
+			}
+		}
+		step := backend.Diff(q.Item)
+		if step.Writes() && (step.Set[keyCapacity] != "" || step.End == backend.Remove) {
+			rewrite[parentOf(q.Key)] = true
+		}
+		steps = append(steps, step)
+	}
+	for i, q := range queues {
+		if q.together && rewrite[parentOf(q.Key)] && q.Have[keyCapacity] != q.capacity && q.present {
+			steps[i].Set[keyCapacity] = q.capacity
+		}
+	}
+	return queues, steps
+}
+
+// fields lists the keys that a queue should have.
+func (r *renderer) fields(q *queue) state.Fields {
+	s, want := q.group.In(r.idc), state.Fields{}
+	if !q.parent && !r.c.createsQueues(q.Key) {
+		r.leafFields(q, want)
+	}
+	if q.capacity != "" {
+		want[keyCapacity] = q.capacity
+	}
+	if s.MaxPercent > 0 {
+		want["maximum-capacity"] = share{percent, s.MaxPercent}.String()
+	}
+	if s.MaxRunning != nil {
+		want["max-parallel-apps"] = strconv.FormatInt(*s.MaxRunning, 10)
+	}
+	for key, value := range q.group.YarnSettings {
+		want[string(key)] = value
+	}
+	switch {
+	// A queue that someone else stopped is not lakeform's to start.
+	case q.stopping && (q.stoppedByUs() || r.c.field(q.Key, keyState) != stopped):
+		want[keyState] = stopped
+	// Unsetting the key would leave the queue stopped. The next pass unsets it,
+	// since a child set to RUNNING keeps an operator from stopping its parent.
+	case q.stoppedByUs() && r.c.field(q.Key, keyState) == stopped:
+		want[keyState] = running
+	}
+	return want
+}
+
+// leafFields adds the keys that only a leaf has. ACLs are among them, since a
+// parent's would admit its users to every queue below.
+func (r *renderer) leafFields(q *queue, want state.Fields) {
+	if q.Tenure() == backend.Own {
+		maps.Copy(want, leafDefaults)
+		want[keySubmit], want[keyAdminister] = r.submitters(q.group), nobody
+	}
+	if q.group.Scheduling != "" {
+		want[keyOrdering] = orderings[q.group.Scheduling]
+	}
+	var mostRunning, mostQueued *int64
+	for _, above := range q.group.Lineage(r.s) {
+		s := above.In(r.idc)
+		if s.MaxRunning != nil && (mostRunning == nil || *s.MaxRunning < *mostRunning) {
+			mostRunning = s.MaxRunning
+		}
+		mostQueued = cmp.Or(mostQueued, s.MaxQueued)
+	}
+	if mostRunning != nil && mostQueued != nil {
+		want["maximum-applications"] = strconv.FormatInt(*mostRunning+*mostQueued, 10)
+	}
+}
+
+func (r *renderer) submitters(g *schemas.ResourceGroup) string {
+	switch {
+	case g.IsKPI(r.s):
+		return nobody
+	case !g.Shared:
+		return acl(schemas.SpecOf[*schemas.Team](r.s, schemas.TeamKind, g.Team).Users())
+	case r.sharedACL == "":
+		var users []string
+		for team := range r.s.List(schemas.TeamKind, "") {
+			if !team.Retiring || state.First(r.s.Referrers(team.Ref)) != nil {
+				users = append(users, team.Spec.(*schemas.Team).Users()...)
+			}
+		}
+		r.sharedACL = acl(users)
+	}
+	return r.sharedACL
+}

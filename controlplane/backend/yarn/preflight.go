@@ -1,0 +1,89 @@
+package yarn
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"lakeform.local/lakeform/controlplane/backend"
+	"lakeform.local/lakeform/internal/hadoop/rm"
+	"lakeform.local/lakeform/schemas"
+)
+
+// Preflight implements backend.Backend.
+func (b *Backend) Preflight(ctx context.Context, check *backend.Check) error {
+	group, ok := check.New.Spec.(*schemas.ResourceGroup)
+	if !ok || !group.ExistsIn(check.Draft, b.config.IDC) {
+		return nil
+	}
+	began := time.Now()
+	c, q, err := b.renderOne(ctx, check, backend.Lately())
+	if err == nil && len(q.faults.Verdicts) > 0 {
+		c, q, err = b.renderOne(ctx, check, began)
+	}
+	if err != nil {
+		return err
+	}
+	// The reconciler may have made the queue since the draft began.
+	justMade := check.Old != nil && q.Tenure() == backend.Foreign && q.Record == nil && check.Draft.Backend(b.Name()).Revision < check.Old.Revision
+	if !justMade {
+		for _, fault := range q.faults.Verdicts {
+			check.Add(fault, schemas.Value{})
+		}
+	}
+	parent := schemas.SpecOf[*schemas.ResourceGroup](check.Draft, schemas.ResourceGroupKind, group.Parent)
+	if parent != nil && parent.Shared && c.isLeaf(parentOf(q.Key)) && len(check.Facts) == 0 && c.field(parentOf(q.Key), keyState) != stopped {
+		used, err := b.hasApps(ctx, parentOf(q.Key), "")
+		if err != nil {
+			return err
+		}
+		if used {
+			check.Facts = append(check.Facts, schemas.Field{Name: "splits_used_queue", Value: schemas.Flag(true)})
+			check.Warn("parent", schemas.Str(group.Parent), "is a queue that has had applications in "+b.config.IDC+
+				". It will be stopped until they finish, and as a parent it will take no more", "Point them at a group below it")
+		}
+	}
+	return b.probeSettings(ctx, check, c, q)
+}
+
+func (b *Backend) renderOne(ctx context.Context, check *backend.Check, since time.Time) (*cluster, *queue, error) {
+	c, err := b.recent.Get(ctx, since, b.observe)
+	if err != nil {
+		return nil, nil, err
+	}
+	r := &renderer{
+		s: check.Draft, c: c, backend: b.Name(), idc: b.config.IDC, focus: check.New.Spec.(*schemas.ResourceGroup).OutsideName(),
+		drained: func(string) bool { return true }, used: func(string) bool { return false },
+	}
+	for _, q := range r.render() {
+		if q.Key == r.focus {
+			return c, q, nil
+		}
+	}
+	return nil, nil, backend.ErrStale // its parent is not declared
+}
+
+// probeSettings has YARN validate changed yarn_settings, whose bounds depend
+// on the cluster. A new queue's are tried on a stand-in under root.
+func (b *Backend) probeSettings(ctx context.Context, check *backend.Check, c *cluster, q *queue) error {
+	const attribute = "yarn_settings"
+	typed := check.Attributes.Get(attribute)
+	if b.Observing() || len(typed.Fields) == 0 || check.Old != nil && check.Old.Attributes.Get(attribute).Equal(typed) {
+		return nil
+	}
+	keys := map[string]string{}
+	for _, field := range typed.Fields {
+		keys[field.Name] = field.Value.Text
+	}
+	m := rm.Mutation{Update: []rm.QueueChange{{Path: q.Key, Keys: keys}}}
+	if !q.Exists {
+		keys = maps.Clone(keys)
+		keys[keyCapacity] = share{form: parseShare(c.get(c.children[root][0], keyCapacity)).form}.String()
+		m = rm.Mutation{Add: []rm.QueueChange{{Path: root + ".lakeform-dry-run", Keys: keys}}}
+	}
+	refusal, err := b.validate(ctx, m)
+	if refusal != "" {
+		check.Invalid(attribute, typed, "is rejected by YARN in "+b.config.IDC+": "+refusal, "Change the setting that it names")
+	}
+	return err
+}
