@@ -1,0 +1,68 @@
+package api
+
+import (
+	"reflect"
+
+	"lakeform.local/lakeform/internal/wire"
+)
+
+// route is one call. The router and the OpenAPI document both derive from it.
+type route struct {
+	method, path, summary string
+	admin                 bool
+	query                 []parameter
+	// body and reply are nil where there is none.
+	body, reply reflect.Type
+	handle      func(*API, *call) error
+}
+
+type parameter struct{ name, doc string }
+
+var (
+	limitParameter = parameter{"limit", "The most items to return, up to 5000. Without it, 500."}
+	afterParameter = parameter{"after", "The next of the page before."}
+	teamParameter  = parameter{"team", "Only this team's resources."}
+
+	resourceType = reflect.TypeFor[wire.Resource]()
+	pageType     = reflect.TypeFor[wire.Page[wire.Resource]]()
+)
+
+var routes = []route{
+	{
+		method: "GET", path: "/v1/{kind}", summary: "List resources, by id.", handle: (*API).list, reply: pageType,
+		query: []parameter{teamParameter, limitParameter, afterParameter},
+	},
+	{
+		method: "GET", path: "/v1/{kind}/{id}", summary: "Read a resource.", handle: (*API).get, reply: resourceType,
+		query: []parameter{
+			{"wait", "A duration up to 1m: answer as soon as the resource is live, failed, blocked or gone."},
+			{"unmanaged", "With true, read an undeclared object from the clusters. A dataset's id is then NAME:PATH."},
+		},
+	},
+	{
+		method: "PUT", path: "/v1/{kind}/{id}", summary: "Create or replace a resource. With If-None-Match: * it only creates.",
+		handle: (*API).put, body: resourceType, reply: resourceType,
+		query: []parameter{{"adopt", "With true, take over the queue or directory if it exists already."}},
+	},
+	{method: "DELETE", path: "/v1/{kind}/{id}", summary: "Delete a resource. It is retiring until nothing needs it.", handle: (*API).delete},
+	{
+		method: "POST", path: "/v1/changes", summary: "Check or make several changes, all or nothing.",
+		handle: (*API).changes, body: reflect.TypeFor[wire.Change](), reply: reflect.TypeFor[wire.Result](),
+	},
+	{
+		method: "GET", path: "/v1/status", summary: "List what is not live.", handle: (*API).status, reply: reflect.TypeFor[wire.Progress](),
+		query: []parameter{teamParameter, {"wait", "A duration up to 1m: answer as soon as nothing is on its way."}},
+	},
+	{
+		method: "GET", path: "/v1/log", summary: "Read who changed what, newest first.", handle: (*API).log, reply: reflect.TypeFor[wire.Page[wire.LogEntry]](),
+		query: []parameter{{"kind", "Only this kind."}, {"id", "Only this id."}, {"subject", "Only this subject's changes."}, limitParameter, afterParameter},
+	},
+	{method: "GET", path: "/v1/tokens", summary: "List tokens.", admin: true, handle: (*API).tokens, reply: reflect.TypeFor[wire.Page[wire.Token]]()},
+	{
+		method: "POST", path: "/v1/tokens", summary: "Create a token.", admin: true,
+		handle: (*API).createToken, body: reflect.TypeFor[wire.TokenRequest](), reply: reflect.TypeFor[wire.Token](),
+	},
+	{method: "DELETE", path: "/v1/tokens/{id}", summary: "Revoke a token, on every replica at once.", admin: true, handle: (*API).revokeToken},
+	{method: "GET", path: "/v1/doctor", summary: "Test each configured system.", admin: true, handle: (*API).doctor, reply: reflect.TypeFor[wire.Page[wire.Check]]()},
+	{method: "POST", path: "/v1/doctor/fix", summary: "Test each system, and make the repairs.", admin: true, handle: (*API).doctor, reply: reflect.TypeFor[wire.Page[wire.Check]]()},
+}

@@ -1,0 +1,71 @@
+// Command lakeform is the control plane and its command line.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"lakeform.local/lakeform/internal/client"
+)
+
+// exitStatus ends a command that has printed all it has to say.
+type exitStatus int
+
+const (
+	exitError     exitStatus = 1
+	exitAttention exitStatus = 2
+)
+
+func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// cli holds the flags that every command takes.
+type cli struct {
+	addr   string
+	format format
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	c := &cli{format: text}
+	err := c.root().ExecuteContext(ctx)
+	stop()
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		os.Exit(int(status))
+	}
+	if err != nil {
+		c.printError(err)
+		os.Exit(int(exitError))
+	}
+}
+
+func (c *cli) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "lakeform",
+		Short: "Declare YARN queues and HDFS datasets in Terraform",
+		Long: "lakeform is the control plane behind the lakeform Terraform provider.\n\n" +
+			"Commands that call the server take its URL from " + client.AddrVariable + " and a token from " + client.TokenVariable + ".\n" +
+			"Exit status: 0 fine, 1 error or denied, 2 needs attention.",
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	root.PersistentFlags().StringVar(&c.addr, "addr", os.Getenv(client.AddrVariable), "the server's URL")
+	root.PersistentFlags().Var(&c.format, "format", "text or json")
+	root.AddCommand(c.serve(), c.get(), c.wait(), c.history(), c.audit(), c.token(), c.doctor())
+	return root
+}
+
+// calling adapts a command that needs the server.
+func (c *cli) calling(run func(ctx context.Context, api *client.Client, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		api, err := client.New(c.addr, os.Getenv(client.TokenVariable))
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), api, args)
+	}
+}
