@@ -1,0 +1,17 @@
+// Command terraform-provider-lakeform is the provider for Terraform and OpenTofu.
+package main
+
+import (
+	"context"
+	"log"
+
+	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+
+	"lakeform.local/lakeform/provider"
+)
+
+func main() {
+	if err := providerserver.Serve(context.Background(), provider.New, providerserver.ServeOpts{Address: provider.Source}); err != nil {
+		log.Fatal(err)
+	}
+}
