@@ -1,0 +1,121 @@
+package lab
+
+import (
+	"context"
+	"crypto/sha256"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"lakeform.local/lakeform/internal/hadoop/site"
+)
+
+const hadoopVersion = "3.4.2"
+
+//go:embed hadoop
+var hadoopFiles embed.FS
+
+// Hadoop is the installed jars, and a Java to run them.
+type Hadoop struct {
+	Java      string
+	ClassPath string
+	dir       string
+}
+
+// InstallHadoop resolves Hadoop from Maven Central into the cache, once.
+func InstallHadoop(ctx context.Context) (*Hadoop, error) {
+	bin, err := jdk(ctx)
+	if err != nil {
+		return nil, err
+	}
+	files, _ := fs.Sub(hadoopFiles, "hadoop") // embedded above
+	digest := sha256.New()
+	for _, name := range []string{"pom.xml", "Launcher.java", "log4j.properties"} {
+		text, _ := fs.ReadFile(files, name)
+		digest.Write(text)
+	}
+	dir, err := cached(fmt.Sprintf("hadoop-%s-%.4x", hadoopVersion, digest.Sum(nil)), func(dir string) error {
+		mvn, err := Tool(ctx, "mvn")
+		if err != nil {
+			return err
+		}
+		err = os.CopyFS(dir, files)
+		for _, app := range []string{"hdfs", "datanode", "router", "static"} {
+			err = errors.Join(err, os.MkdirAll(filepath.Join(dir, "webapps", app), 0o755))
+		}
+		if err != nil {
+			return err
+		}
+		resolve := exec.CommandContext(ctx, mvn, "--quiet", "--batch-mode", "-Dhadoop.version="+hadoopVersion,
+			"org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=lib")
+		resolve.Dir, resolve.Env = dir, append(os.Environ(), "JAVA_HOME="+filepath.Dir(bin))
+		if err := run(resolve); err != nil {
+			return err
+		}
+		compile := exec.CommandContext(ctx, filepath.Join(bin, "javac"), "--release", "11", "-proc:none", "-cp", "lib/*", "Launcher.java")
+		compile.Dir = dir
+		return run(compile)
+	})
+	return &Hadoop{Java: filepath.Join(bin, "java"), ClassPath: dir + ":" + filepath.Join(dir, "lib", "*"), dir: dir}, err
+}
+
+// JavaArgs are the JVM's arguments for a program whose site files are in confDir.
+func (h *Hadoop) JavaArgs(confDir string) []string {
+	return []string{
+		"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms128m", "-Xmx1g", "-Djava.net.preferIPv4Stack=true",
+		"--add-opens=java.base/java.lang=ALL-UNNAMED", "-cp", confDir + ":" + h.ClassPath,
+	}
+}
+
+// CLI makes a call of one of Hadoop's command-line classes, as the superuser.
+func (h *Hadoop) CLI(ctx context.Context, confDir, class string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, h.Java, append(append(h.JavaArgs(confDir), class), args...)...)
+	cmd.Env = append(os.Environ(), "HADOOP_USER_NAME="+Superuser)
+	return cmd
+}
+
+// jvm starts Hadoop servers in one JVM. files gives the site files for the
+// JVM's own directory.
+func (l *Lab) jvm(ctx context.Context, name string, servers []string, files func(dir string) map[string]site.Conf, ready func(context.Context) error) (*Daemon, error) {
+	hadoop, err := InstallHadoop(ctx)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := l.Mkdir(name)
+	if err != nil {
+		return nil, err
+	}
+	// Redirects and node ids carry the machine's name, which must lead to loopback.
+	hostname, err := os.Hostname()
+	err = errors.Join(err, os.WriteFile(filepath.Join(dir, "hosts"), []byte("127.0.0.1 localhost "+hostname+"\n"), 0o644), site.Conf{
+		"hadoop.tmp.dir":                           filepath.Join(dir, "tmp"),
+		"hadoop.security.group.mapping":            "org.apache.hadoop.security.NullGroupsMapping",
+		"hadoop.proxyuser." + Superuser + ".hosts": "127.0.0.1",
+		"hadoop.proxyuser." + Superuser + ".users": "*",
+	}.Write(filepath.Join(dir, "core-site.xml")))
+	for file, conf := range files(dir) {
+		err = errors.Join(err, conf.Write(filepath.Join(dir, file)))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return l.Run(ctx, dir, func() *exec.Cmd {
+		args := append(hadoop.JavaArgs(dir), "-Djdk.net.hosts.file=hosts", "-Djava.io.tmpdir="+dir, "-Dhadoop.home.dir="+dir, "Launcher")
+		cmd := exec.Command(hadoop.Java, append(args, servers...)...)
+		cmd.Env = append(os.Environ(), "HADOOP_USER_NAME="+Superuser, "JAVA_HOME="+filepath.Dir(filepath.Dir(hadoop.Java)))
+		return cmd
+	}, ready)
+}
+
+func merged(confs ...site.Conf) site.Conf {
+	all := site.Conf{}
+	for _, conf := range confs {
+		maps.Copy(all, conf)
+	}
+	return all
+}
