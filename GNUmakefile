@@ -21,11 +21,11 @@ demo: lab
 
 # Every test, against real servers.
 test:
-	go test -timeout 25m ./...
+	go test -count=1 -timeout 25m ./...
 
 # The tests that need no Java.
 test-quick:
-	go test $$(go list ./... | grep -v /e2e/hadoop)
+	go test -count=1 $$(go list ./... | grep -v /e2e/hadoop)
 
 lint: bin/lab
 	go vet ./...

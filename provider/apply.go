@@ -81,7 +81,12 @@ func (m *managed) Delete(ctx context.Context, req resource.DeleteRequest, resp *
 // write sends one operation. An interrupt does not cut a request short, since
 // the state must say whether the server has the resource.
 func (r *run) write(ctx context.Context, op wire.Operation, send func(context.Context) error) error {
-	r.locked(func() { r.applying, r.stuck[op.Ref()] = true, op })
+	r.locked(func() {
+		if !r.applying {
+			r.successes++ // dry runs that wait need wait no more
+		}
+		r.applying, r.stuck[op.Ref()] = true, op
+	})
 	defer r.locked(func() { delete(r.stuck, op.Ref()) })
 	attempt := func() error {
 		turn := r.turn(op.Ref())

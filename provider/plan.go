@@ -45,6 +45,9 @@ func (m *managed) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 	if m.run == nil || !attributes.Known() {
 		resp.Diagnostics.AddWarning(m.kind.Ref(id.Text).String()+" is not checked yet",
 			"One of its values or the provider's settings is known only after apply. The server checks it then.")
+		if m.run != nil {
+			m.run.locked(func() { m.run.incomplete = true })
+		}
 		return
 	}
 	defer m.run.busy()()
@@ -109,8 +112,11 @@ func (r *run) dryRun(ctx context.Context, op wire.Operation) ([]schemas.Verdict,
 		return nil, err
 	}
 	verdicts := slices.DeleteFunc(append(result.Verdicts, verdictsOf(err)...), func(v schemas.Verdict) bool { return v.Ref() != op.Ref() })
+	// Where the rest of the plan is not all known, the refusal is not certain.
+	uncertain := crowded
+	r.locked(func() { uncertain = uncertain || r.incomplete })
 	for i, v := range verdicts {
-		if crowded && v.Relational {
+		if uncertain && v.Relational {
 			verdicts[i].Level, verdicts[i].Fix = schemas.Warning, v.Fix+". The apply refuses it unless another resource of this plan mends that"
 		}
 	}

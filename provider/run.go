@@ -38,10 +38,12 @@ type run struct {
 	planned, stuck map[schemas.Ref]wire.Operation
 	// inState has the resources that were in the state, and created those that this run made.
 	inState, created map[schemas.Ref]bool
-	applying         bool
-	active, waiting  int
-	successes        int
-	lastActive       time.Time
+	// incomplete is set once the plan has a resource that cannot be checked yet.
+	incomplete, applying bool
+	active, waiting      int
+	// successes counts what got through, and silences the times that all went quiet.
+	successes, silences int
+	lastActive          time.Time
 }
 
 func newRun(api *client.Client, wait bool) *run {
@@ -100,13 +102,19 @@ func (r *run) persist(ctx context.Context, mostWaiting int, attempt func() error
 	}
 }
 
-// awaitSibling reports whether another operation got through before all went quiet.
+// awaitSibling reports whether another operation got through before all went
+// quiet. All that wait give up together.
 func (r *run) awaitSibling(ctx context.Context, seen int) (succeeded bool) {
 	defer r.locked(func() { r.waiting-- })
+	var silences int
+	r.locked(func() { silences = r.silences })
 	for quiet := false; !succeeded && !quiet && ctx.Err() == nil; {
 		time.Sleep(pollTime)
 		r.locked(func() {
-			succeeded, quiet = r.successes != seen, r.active <= r.waiting && time.Since(r.lastActive) > quietTime
+			if r.silences == silences && r.active <= r.waiting && time.Since(r.lastActive) > quietTime {
+				r.silences++
+			}
+			succeeded, quiet = r.successes != seen, r.silences != silences
 		})
 	}
 	return succeeded

@@ -120,12 +120,13 @@ func mistake(problem, fix string) error { return &Mistake{problem, fix} }
 
 // Suggest is the fix for a word that is not among the choices.
 func Suggest(word string, choices []string) string {
+	fix, nearest := "Use one of: "+strings.Join(choices, ", "), 3
 	for _, choice := range choices {
-		if levenshtein.Distance(strings.ToLower(clip(word)), strings.ToLower(choice), nil) <= min(2, len(choice)/3) {
-			return "Write " + quote(choice)
+		if distance := levenshtein.Distance(strings.ToLower(clip(word)), strings.ToLower(choice), nil); distance < nearest && distance <= len(choice)/3 {
+			fix, nearest = "Write "+quote(choice), distance
 		}
 	}
-	return "Use one of: " + strings.Join(choices, ", ")
+	return fix
 }
 
 // clip keeps a message short whatever the user typed.

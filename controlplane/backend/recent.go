@@ -32,6 +32,6 @@ func (r *Recent[T]) Get(ctx context.Context, since time.Time, observe func(ctx c
 	return r.value, r.err
 }
 
-// Lately is how old an observation may be for a preflight to pass on it. A
-// refusal is always made on a new one.
-func Lately() time.Time { return time.Now().Add(-time.Second) }
+// Lately is how old another preflight's observation may be for a preflight to
+// pass on it. A refusal is always made on a new one.
+func Lately() time.Time { return time.Now().Add(-250 * time.Millisecond) }

@@ -56,3 +56,14 @@ func (c *Decider) authorize(ctx context.Context, review *schemas.Review, request
 	}
 	return len(review.Verdicts) > before
 }
+
+// teamsOf includes a deleted team, whose members must still be able to clear up.
+func teamsOf(s *state.Snapshot, subject string) (teams []string) {
+	for team := range s.Marked(schemas.TeamsByMember, subject) {
+		teams = append(teams, team.ID)
+	}
+	for team := range s.MarkedRetiring(schemas.TeamsByMember, subject) {
+		teams = append(teams, team.ID)
+	}
+	return teams
+}

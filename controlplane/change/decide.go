@@ -37,10 +37,7 @@ func (c *Decider) Decide(ctx context.Context, d *state.Draft, request *Request) 
 		s := &request.steps[i]
 		result.Effects[i] = wire.Effect{Kind: s.Kind, ID: s.ID, Action: c.apply(d, request.Actor, s)}
 	}
-	var teams []string
-	for team := range d.Base.Marked(schemas.TeamsByMember, request.Actor.Subject) {
-		teams = append(teams, team.ID)
-	}
+	teams := teamsOf(d.Base, request.Actor.Subject)
 	for i := range request.steps {
 		result.Verdicts = append(result.Verdicts, c.judge(ctx, d, request, teams, &request.steps[i])...)
 	}

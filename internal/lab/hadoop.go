@@ -112,6 +112,19 @@ func (l *Lab) jvm(ctx context.Context, name string, servers []string, files func
 	}, ready)
 }
 
+// Restart stops a Hadoop server, changes settings in one of its site files, and starts it.
+func (d *Daemon) Restart(ctx context.Context, file string, settings site.Conf) error {
+	d.Kill()
+	conf, err := site.Load(d.Dir, file)
+	if err == nil {
+		err = merged(conf, settings).Write(filepath.Join(d.Dir, file))
+	}
+	if err != nil {
+		return err
+	}
+	return d.Start(ctx)
+}
+
 func merged(confs ...site.Conf) site.Conf {
 	all := site.Conf{}
 	for _, conf := range confs {

@@ -3,7 +3,6 @@ package lab
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -100,7 +99,7 @@ func (l *Lab) startNameNode(ctx context.Context, h *HDFS, name string, n *NameNo
 		return map[string]site.Conf{"hdfs-site.xml": conf}
 	}, func(ctx context.Context) error {
 		// The NameNode names a DataNode to write to only once it has one.
-		return probe(ctx, http.MethodPut, n.URL+"/webhdfs/v1/probe?op=CREATE&noredirect=true&user.name="+Superuser)
+		return Probe(ctx, http.DefaultClient, http.MethodPut, n.URL+"/webhdfs/v1/probe?op=CREATE&noredirect=true&user.name="+Superuser)
 	})
 	return err
 }
@@ -148,21 +147,4 @@ func WriteConf(dir string, hdfs *HDFS, yarn *YARN) error {
 		err = errors.Join(err, yarn.Client.Write(filepath.Join(dir, "yarn-site.xml")))
 	}
 	return err
-}
-
-// probe succeeds if a URL answers 200.
-func probe(ctx context.Context, method, url string) error {
-	request, err := http.NewRequestWithContext(ctx, method, url, nil)
-	if err != nil {
-		return err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answers %s", url, response.Status)
-	}
-	return nil
 }

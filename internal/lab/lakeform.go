@@ -42,6 +42,8 @@ type ServerOptions struct {
 	YARN map[string]*YARN
 	// Settings is HCL for the top of the config, such as the mode.
 	Settings string
+	// TLS, if set, is the replica's certificate.
+	TLS *Certificate
 }
 
 // IDCs lists the lab's data centres. Each has a nameservice of its own name.
@@ -58,6 +60,11 @@ func (l *Lab) Server(ctx context.Context, options ServerOptions) (s *Server, err
 	}
 	listen, program := proc.FreeAddr(), filepath.Join(options.Bin, "lakeform")
 	s = &Server{URL: "http://" + listen, Config: filepath.Join(dir, "server.hcl")}
+	caller := http.DefaultClient
+	if options.TLS != nil {
+		s.URL, caller = "https://"+listen, options.TLS.Client
+		options.Settings += fmt.Sprintf("\ntls {\n  cert_file = %q\n  key_file = %q\n}", options.TLS.CertFile, options.TLS.KeyFile)
+	}
 	if err := writeServerConfig(s.Config, listen, options); err != nil {
 		return nil, err
 	}
@@ -69,7 +76,7 @@ func (l *Lab) Server(ctx context.Context, options ServerOptions) (s *Server, err
 	}
 	s.Token = strings.TrimSpace(string(token))
 	s.Daemon, err = l.Run(ctx, dir, func() *exec.Cmd { return exec.Command(program, "serve", "--config", s.Config) },
-		func(ctx context.Context) error { return probe(ctx, http.MethodGet, s.URL+"/healthz") })
+		func(ctx context.Context) error { return Probe(ctx, caller, http.MethodGet, s.URL+"/healthz") })
 	return s, err
 }
 

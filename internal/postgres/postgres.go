@@ -19,9 +19,11 @@ import (
 
 // Server is a private PostgreSQL.
 type Server struct {
-	bin, dir, addr, password string
-
+	// Bin is the directory of the server's programs.
+	Bin     string
 	Process *proc.Process
+
+	dir, addr, password string
 }
 
 // Find returns the directory of PostgreSQL's server programs.
@@ -44,7 +46,7 @@ func New(ctx context.Context, bin string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{bin: bin, dir: dir, addr: proc.FreeAddr(), password: rand.Text()}
+	s := &Server{Bin: bin, dir: dir, addr: proc.FreeAddr(), password: rand.Text()}
 	if err = s.initialise(ctx); err == nil {
 		err = s.Start(ctx)
 	}
@@ -59,7 +61,7 @@ func (s *Server) initialise(ctx context.Context) error {
 	if err := os.WriteFile(passwordFile, []byte(s.password), 0o600); err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, filepath.Join(s.bin, "initdb"), "--pgdata=data", "--username=lakeform",
+	cmd := exec.CommandContext(ctx, filepath.Join(s.Bin, "initdb"), "--pgdata=data", "--username=lakeform",
 		"--pwfile="+passwordFile, "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync")
 	cmd.Dir = s.dir
 	if err := proc.Unprivileged(cmd, s.dir, passwordFile); err != nil {
@@ -74,7 +76,7 @@ func (s *Server) initialise(ctx context.Context) error {
 // Start starts a stopped server and waits until it answers.
 func (s *Server) Start(ctx context.Context) (err error) {
 	host, port, _ := net.SplitHostPort(s.addr)
-	cmd := exec.Command(filepath.Join(s.bin, "postgres"), "-D", "data", "-h", host, "-p", port, "-k", "", "-N", "200")
+	cmd := exec.Command(filepath.Join(s.Bin, "postgres"), "-D", "data", "-h", host, "-p", port, "-k", "", "-N", "200")
 	cmd.Dir = s.dir
 	if err := proc.Unprivileged(cmd); err != nil {
 		return err

@@ -9,6 +9,9 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/expirable"
 
 	"lakeform.local/lakeform/controlplane/backend"
 	"lakeform.local/lakeform/controlplane/state"
@@ -37,7 +40,10 @@ type Backend struct {
 	config    Config
 	nameNodes map[string]*dfs.NameNode
 	routers   []*dfs.Router
-	recent    backend.Recent[*routing]
+	// recent is the loop's last observation, and checked that of the preflights.
+	recent, checked backend.Recent[*routing]
+	// parents holds the parents under which a preflight has found no file in the way.
+	parents *expirable.LRU[dfs.Location, bool]
 	// blockBytes remembers each nameservice's answer to BlockBytes.
 	blockBytes map[string]*backend.Recent[int64]
 	// ancestors is held while missing ancestors are made.
@@ -48,6 +54,7 @@ type Backend struct {
 func New(config Config) *Backend {
 	access := dfs.Access{User: config.User, ReadOnly: config.Observing}
 	b := &Backend{config: config, nameNodes: map[string]*dfs.NameNode{}, blockBytes: map[string]*backend.Recent[int64]{}}
+	b.parents = expirable.NewLRU[dfs.Location, bool](1024, nil, 5*time.Second)
 	for name, addrs := range config.NameNodes {
 		b.nameNodes[name], b.blockBytes[name] = dfs.NewNameNode(access, addrs...), &backend.Recent[int64]{}
 	}

@@ -27,7 +27,7 @@ func (b *Backend) Preflight(ctx context.Context, check *backend.Check) error {
 
 func (b *Backend) dryRun(ctx context.Context, s *state.Snapshot, p schemas.Path) (d *directory, err error) {
 	for _, since := range []time.Time{backend.Lately(), time.Now()} {
-		r, err := b.recent.Get(ctx, since, b.observe)
+		r, err := b.checked.Get(ctx, since, b.observe)
 		if err != nil {
 			return nil, err
 		}
@@ -50,17 +50,50 @@ func (b *Backend) preflightDataset(ctx context.Context, check *backend.Check, da
 		return nil
 	}
 	check.Verdicts = append(check.Verdicts, d.faults.Verdicts...)
-	if len(d.faults.Verdicts) > 0 || d.Set[fieldSpace] == "" || b.nameNodes[d.target.Nameservice] == nil {
+	if len(d.faults.Verdicts) > 0 || b.nameNodes[d.target.Nameservice] == nil {
 		return nil
+	}
+	b.checkBlock(ctx, check, d, dataset.Quota.RawSpace)
+	if d.Create {
+		return b.checkParents(ctx, check, d.target)
+	}
+	return nil
+}
+
+// checkParents looks for a file in the way, which a NameNode reports as a missing path.
+func (b *Backend) checkParents(ctx context.Context, check *backend.Check, at dfs.Location) error {
+	parent := dfs.Location{Nameservice: at.Nameservice, Path: string(schemas.Path(at.Path).Parent())}
+	if _, fine := b.parents.Get(parent); fine {
+		return nil
+	}
+	for above := range schemas.Path(parent.Path).Upward() {
+		status, err := b.nameNodes[at.Nameservice].Stat(ctx, string(above))
+		switch {
+		case err != nil:
+			return err
+		case status == nil:
+			continue
+		case status.Dir:
+			b.parents.Add(parent, true)
+		default:
+			check.Invalid("path", check.Attributes.Get("path"), fmt.Sprintf("lies below %s, which is not a directory", above), "Choose another path")
+		}
+		break
+	}
+	return nil
+}
+
+func (b *Backend) checkBlock(ctx context.Context, check *backend.Check, d *directory, quota schemas.Size) {
+	if d.Set[fieldSpace] == "" {
+		return
 	}
 	block, err := b.blockBytes[d.target.Nameservice].Get(ctx, time.Now().Add(-time.Minute), func(ctx context.Context, _ int64) (int64, error) {
 		return b.nameNodes[d.target.Nameservice].BlockBytes(ctx)
 	})
-	if err == nil && int64(dataset.Quota.RawSpace) < block {
+	if err == nil && int64(quota) < block {
 		check.Warn("quota.raw_space", check.Attributes.Get("quota").Get("raw_space"),
 			fmt.Sprintf("is less than the %s that HDFS reserves for a block being written, so it refuses even one byte", schemas.Size(block)), "Raise it")
 	}
-	return nil
 }
 
 // preflightPolicy names the first few of a policy's datasets that cannot follow it.

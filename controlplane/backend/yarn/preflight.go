@@ -47,7 +47,7 @@ func (b *Backend) Preflight(ctx context.Context, check *backend.Check) error {
 }
 
 func (b *Backend) renderOne(ctx context.Context, check *backend.Check, since time.Time) (*cluster, *queue, error) {
-	c, err := b.recent.Get(ctx, since, b.observe)
+	c, err := b.checked.Get(ctx, since, b.observe)
 	if err != nil {
 		return nil, nil, err
 	}

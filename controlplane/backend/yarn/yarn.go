@@ -31,7 +31,8 @@ type Config struct {
 type Backend struct {
 	config Config
 	client *rm.Client
-	recent backend.Recent[*cluster]
+	// recent is the loop's last observation, and checked that of the preflights.
+	recent, checked backend.Recent[*cluster]
 	// rejections is by queue path. Only Plan uses it.
 	rejections map[string]rejection
 }

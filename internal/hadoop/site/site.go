@@ -2,6 +2,7 @@
 package site
 
 import (
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -30,7 +31,10 @@ type entry struct {
 	Name    string `xml:"name"`
 	Value   string `xml:"value"`
 	Final   bool   `xml:"final,omitempty"`
-	Href    string `xml:"href,attr,omitempty"`
+	// A property can be written with attributes too.
+	NameAttr  string `xml:"name,attr,omitempty"`
+	ValueAttr string `xml:"value,attr,omitempty"`
+	Href      string `xml:"href,attr,omitempty"`
 }
 
 // Hadoop's own limit on ${…} expansions, used for includes too.
@@ -67,7 +71,7 @@ func (c Conf) read(path string, final map[string]bool, depth int) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	for _, e := range doc.Entries {
-		switch name := strings.TrimSpace(e.Name); {
+		switch name := strings.TrimSpace(cmp.Or(e.Name, e.NameAttr)); {
 		case e.XMLName.Local == "include":
 			included := strings.TrimPrefix(e.Href, "file://")
 			if !filepath.IsAbs(included) {
@@ -77,7 +81,7 @@ func (c Conf) read(path string, final map[string]bool, depth int) error {
 				return fmt.Errorf("%s includes %s: %s", path, e.Href, err.Error()) // not wrapped: Load must not skip it
 			}
 		case e.XMLName.Local == "property" && !final[name]:
-			c[name], final[name] = strings.TrimSpace(e.Value), e.Final
+			c[name], final[name] = strings.TrimSpace(cmp.Or(e.Value, e.ValueAttr)), e.Final
 		}
 	}
 	return nil

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"lakeform.local/lakeform/internal/reference"
+)
+
+func TestImportsFollowTheArchitecture(t *testing.T) {
+	const own = "lakeform.local/lakeform/"
+	for pkg, forbidden := range map[string][]string{
+		// Every team downloads the provider, and it holds no power of its own.
+		".": {"jackc/pgx", "riverqueue", "open-policy-agent", own + "controlplane", own + "internal/hadoop"},
+		// Deciding does no I/O.
+		"./controlplane/change": {"jackc/pgx", own + "controlplane/store", own + "controlplane/backend", own + "internal/hadoop"},
+		// No backend imports another, or writes to the database.
+		"./controlplane/backend/yarn": {"backend/hdfs", "jackc/pgx"},
+		"./controlplane/backend/hdfs": {"backend/yarn", "jackc/pgx"},
+		"./controlplane/cmd/lakeform": {own + "internal/lab", "terraform-plugin"},
+	} {
+		out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", pkg).Output()
+		require.NoError(t, err)
+		require.Contains(t, string(out), own+"schemas")
+		for _, name := range forbidden {
+			assert.False(t, strings.Contains(string(out), name), "%s imports %s", pkg, name)
+		}
+	}
+}
+
+func TestTheReferenceIsCurrent(t *testing.T) {
+	text, err := os.ReadFile("docs/reference.md")
+	require.NoError(t, err)
+	assert.Equal(t, reference.Markdown(), string(text), "run `make docs`")
+}
