@@ -11,6 +11,7 @@ import (
 )
 
 func main() {
+	provider.Economize()
 	if err := providerserver.Serve(context.Background(), provider.New, providerserver.ServeOpts{Address: provider.Source}); err != nil {
 		log.Fatal(err)
 	}

@@ -25,7 +25,7 @@ for idc in east west; do
   printf '\n== YARN in %s: yarn schedulerconf -getConf\n' "$idc"
   LAB_IDC=$idc yarn schedulerconf -getConf | tr -d '\n' | sed 's/<property>/\n/g' |
     sed -nE 's|.*<name>yarn.scheduler.capacity.(root.*)\.(capacity\|acl_submit_applications)</name> *<value>([^<]*)</value>.*|\1 \2 \3|p' |
-    awk '{ if ($2 == "capacity") share[$1] = $3; else acl[$1] = $3 == "" ? "(nobody)" : $3 }
+    awk '{ if ($2 == "capacity") share[$1] = $3; else acl[$1] = $3 }
       END { for (q in share) printf "%-32s %-6s %s\n", q, share[q], acl[q] }' | sort
 done
 

@@ -5,6 +5,7 @@ package backend
 import (
 	"context"
 	"errors"
+	"time"
 
 	"lakeform.local/lakeform/controlplane/state"
 	"lakeform.local/lakeform/internal/wire"
@@ -18,6 +19,9 @@ type Backend interface {
 	Name() string
 	// Observing reports whether the cluster must not be written.
 	Observing() bool
+	// Patience is how long a stream of changes may put a pass off. It is worth
+	// more the more a pass costs the cluster.
+	Patience() time.Duration
 	// Concerns reports whether a resource has a bearing on the cluster.
 	Concerns(s *state.Snapshot, r *state.Resource) bool
 

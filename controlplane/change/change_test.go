@@ -1,6 +1,7 @@
 package change
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -17,12 +18,12 @@ import (
 )
 
 type world struct {
-	t       *testing.T
+	t       testing.TB
 	decider *Decider
 	s       *state.Snapshot
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t testing.TB) *world {
 	engine, err := policies.Compile(t.Context())
 	require.NoError(t, err)
 	w := &world{t, &Decider{Policies: engine, Clusters: backend.Set{}, Site: schemas.Site{
@@ -150,4 +151,11 @@ func TestADeletedTeamsMembersCanClearUpAndAddNothing(t *testing.T) {
 	assert.Contains(t, w.do("ann", `resource_group shared.a.x {"team":"a"}`), "has been deleted")
 	assert.Empty(t, w.do("ann", "resource_group shared.a\ndataset da\nplacement_policy pa"))
 	assert.Nil(t, w.s.Get(schemas.TeamKind.Ref("a")))
+}
+
+func BenchmarkDecide(b *testing.B) {
+	w := newWorld(b)
+	for i := 0; b.Loop(); i++ {
+		require.Empty(b, w.do("ann", fmt.Sprintf(`dataset d%d {"team":"a","path":"/a/x%[1]d","placement":"pa","quota":{"raw_space":"1MiB"}}`, i)))
+	}
 }

@@ -17,12 +17,8 @@ import (
 	"lakeform.local/lakeform/controlplane/store"
 )
 
-const (
-	// retryInterval paces passes while something waits or the cluster is down.
-	retryInterval = time.Second
-	// maxDelay bounds how long a stream of changes can put a pass off.
-	maxDelay = 2 * time.Second
-)
+// retryInterval paces passes while something waits or the cluster is down.
+const retryInterval = time.Second
 
 // Loop reconciles one backend.
 type Loop struct {
@@ -87,38 +83,40 @@ func (l *Loop) lead(ctx context.Context) error {
 			}
 		}
 		switch {
-		case errors.Is(err, backend.ErrStale), err == nil && outcome.wrote && outcome.moving:
+		case errors.Is(err, backend.ErrStale):
+			l.rest(ctx, s.Revision, retryInterval/10, took)
 		case err != nil:
-			l.rest(ctx, s.Revision, retryInterval, retryInterval/4)
+			l.rest(ctx, s.Revision, retryInterval, retryInterval)
+		case outcome.wrote && outcome.moving:
+			l.rest(ctx, s.Revision, 0, took)
 		case outcome.pending:
-			l.rest(ctx, s.Revision, max(retryInterval, took), took/16)
+			l.rest(ctx, s.Revision, max(retryInterval, took), took)
 		default:
-			l.rest(ctx, s.Revision, time.Until(nextScan), took/16)
+			l.rest(ctx, s.Revision, time.Until(nextScan), took)
 		}
 	}
 	return ctx.Err()
 }
 
-// rest returns at the timeout, or once changes that concern the backend have
-// come and then paused for the quiet time. The slower the cluster, the longer
-// it is worth gathering a batch.
-func (l *Loop) rest(ctx context.Context, revision int64, timeout, quiet time.Duration) {
-	quiet = min(max(quiet, 2*time.Millisecond), maxDelay/4)
+// rest waits until a pass is due: at the timeout, or with a change that concerns
+// the backend. It then gathers a batch until commits of any kind pause, as they
+// do when Terraform has finished or each of its workers waits.
+func (l *Loop) rest(ctx context.Context, revision int64, timeout, lastPass time.Duration) {
 	timer := time.NewTimer(timeout)
 	defer timer.Stop()
-	var latest time.Time
+	patience := l.Backend.Patience()
+	pause := min(max(patience/250, lastPass/6), patience/10)
+	var latest time.Time // set once a change has made a pass due
 	for {
 		s, outdated := l.Store.Current()
 		for r := range s.ChangedSince(revision) {
-			if l.Backend.Concerns(s, r) {
-				if latest.IsZero() {
-					latest = time.Now().Add(maxDelay)
-				}
-				timer.Reset(min(quiet, time.Until(latest)))
-				break
+			if latest.IsZero() && l.Backend.Concerns(s, r) {
+				latest = time.Now().Add(patience)
 			}
 		}
-		revision = s.Revision
+		if revision = s.Revision; !latest.IsZero() {
+			timer.Reset(min(pause, time.Until(latest)))
+		}
 		select {
 		case <-ctx.Done():
 			return

@@ -230,7 +230,7 @@ func TestAMappingKeepsItsTarget(t *testing.T) {
 	admin := y.managed()
 	admin.Live("resource_group/mapped", ofTeam)
 	y.set("queue-mappings", "u:u1:mapped")
-	time.Sleep(time.Second) // a preflight may pass on an observation of that age
+	time.Sleep(300 * time.Millisecond) // a preflight may pass on an observation of that age
 	admin.Refused("resource_group/mapped.daily", ofTeam, "u:u1:mapped")
 
 	admin.Delete("resource_group/mapped")

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"lakeform.local/lakeform/internal/hadoop/site"
 )
@@ -105,8 +106,11 @@ func (l *Lab) jvm(ctx context.Context, name string, servers []string, files func
 		return nil, err
 	}
 	return l.Run(ctx, dir, func() *exec.Cmd {
-		args := append(hadoop.JavaArgs(dir), "-Djdk.net.hosts.file=hosts", "-Djava.io.tmpdir="+dir, "-Dhadoop.home.dir="+dir, "Launcher")
-		cmd := exec.Command(hadoop.Java, append(args, servers...)...)
+		args := append(hadoop.JavaArgs(dir), "-Djdk.net.hosts.file=hosts", "-Djava.io.tmpdir="+dir, "-Dhadoop.home.dir="+dir)
+		if slices.Contains(servers, "resourcemanager") {
+			args = append(args, "-Xms512m") // each mutation copies the configuration once for each queue
+		}
+		cmd := exec.Command(hadoop.Java, slices.Concat(args, []string{"Launcher"}, servers)...)
 		cmd.Env = append(os.Environ(), "HADOOP_USER_NAME="+Superuser, "JAVA_HOME="+filepath.Dir(filepath.Dir(hadoop.Java)))
 		return cmd
 	}, ready)

@@ -70,6 +70,9 @@ func (b *Backend) Name() string { return "hdfs" }
 // Observing implements backend.Backend.
 func (b *Backend) Observing() bool { return b.config.Observing }
 
+// Patience implements backend.Backend. A pass costs little beyond its own writes.
+func (b *Backend) Patience() time.Duration { return 500 * time.Millisecond }
+
 // Concerns implements backend.Backend.
 func (b *Backend) Concerns(s *state.Snapshot, r *state.Resource) bool {
 	switch r.Spec.(type) {

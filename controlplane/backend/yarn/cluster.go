@@ -1,6 +1,7 @@
 package yarn
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -70,13 +71,17 @@ func (c *cluster) createsQueues(path string) bool {
 	return c.get(path, "auto-create-child-queue.enabled") == "true" || c.get(path, "auto-queue-creation-v2.enabled") == "true"
 }
 
+// implied is what YARN takes for a key that a leaf lacks. Such a value is not
+// written, since each key slows every later mutation.
+var implied = map[string]string{keySubmit: nobody, keyAdminister: nobody, keyOrdering: "fifo"}
+
 // field reads a key in the spelling that lakeform writes, so that another
 // spelling of the same value is not drift.
 func (c *cluster) field(path, key string) string {
-	value := c.get(path, key)
+	value := cmp.Or(c.get(path, key), implied[key])
 	switch key {
 	case keySubmit, keyAdminister:
-		if users, groups, _ := strings.Cut(value, " "); value != "" && strings.TrimSpace(groups) == "" {
+		if users, groups, _ := strings.Cut(value, " "); strings.TrimSpace(groups) == "" {
 			return acl(site.Split(users))
 		}
 	case keyCapacity, "maximum-capacity":

@@ -19,6 +19,7 @@ func (c *cluster) mutation(steps []*backend.Step) (m rm.Mutation) {
 		case step.End == backend.Remove:
 			m.Remove = append(m.Remove, step.Key)
 		case step.Create:
+			maps.DeleteFunc(change.Keys, func(key, value string) bool { return value == implied[key] && c.get(step.Key, key) == "" })
 			// A key left over from an earlier queue of this name would apply to it.
 			if c.get(step.Key, keyState) != "" {
 				change.Keys[keyState] = ""

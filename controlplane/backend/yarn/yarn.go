@@ -48,6 +48,10 @@ func (b *Backend) Name() string { return "yarn/" + b.config.IDC }
 // Observing implements backend.Backend.
 func (b *Backend) Observing() bool { return b.config.Observing }
 
+// Patience implements backend.Backend. A mutation rebuilds every queue, and new
+// applications wait for it.
+func (b *Backend) Patience() time.Duration { return 8 * time.Second }
+
 // Concerns implements backend.Backend. Every team is in the ACL of every shared leaf.
 func (b *Backend) Concerns(s *state.Snapshot, r *state.Resource) bool {
 	switch spec := r.Spec.(type) {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"log"
+	"os"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -19,7 +20,13 @@ import (
 // idleProvider is the floor: lakeform's schemas, with no checks and no server.
 type idleProvider struct{ framework.Provider }
 
+// economizeVariable makes it set its process up as lakeform's provider does.
+const economizeVariable = "BENCH_ECONOMIZE"
+
 func serveIdleProvider() {
+	if os.Getenv(economizeVariable) != "" {
+		provider.Economize()
+	}
 	idle := func() framework.Provider { return idleProvider{provider.New()} }
 	if err := providerserver.Serve(context.Background(), idle, providerserver.ServeOpts{Address: provider.Source}); err != nil {
 		log.Fatal(err)

@@ -68,7 +68,7 @@ func run(ctx context.Context, only []string) error {
 			return err
 		}
 	}
-	fmt.Printf("\n%d cores, %s/%s, medians of %d rounds\n\n| Work | lakeform | Against | Ratio | Must | Met |\n|---|---|---|---|---|---|\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, rounds)
+	fmt.Printf("\n%d cores, %s/%s, medians of %d rounds\n\n| Work | lakeform | Against | Ratio | Target |\n|---|---|---|---|---|\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, rounds)
 	for _, row := range b.rows {
 		fmt.Println(row)
 	}
@@ -91,9 +91,15 @@ func atLeast(ratio float64) target { return target{ratio, false} }
 func atMost(ratio float64) target  { return target{ratio, true} }
 
 func (b *bench) report(work, unit string, ours float64, peer string, theirs, ratio float64, must target) {
-	met := map[bool]string{true: "yes", false: "**no**"}[must.atMost == (ratio <= must.ratio)]
-	sign := map[bool]string{true: "≤", false: "≥"}[must.atMost]
-	b.rows = append(b.rows, fmt.Sprintf("| %s | "+unit+" | %s: "+unit+" | %.2f× | %s %g× | %s |", work, ours, peer, theirs, ratio, sign, must.ratio, met))
+	b.rows = append(b.rows, fmt.Sprintf("| %s | "+unit+" | %s: "+unit+" | %.2f× | %s |", work, ours, peer, theirs, ratio, must.judge(ratio)))
+}
+
+func (t target) judge(ratio float64) string {
+	if t.ratio == 0 {
+		return "none"
+	}
+	sign := map[bool]string{true: "≤", false: "≥"}[t.atMost]
+	return fmt.Sprintf("%s %g×, %s", sign, t.ratio, map[bool]string{true: "met", false: "**missed**"}[t.atMost == (ratio <= t.ratio)])
 }
 
 func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

@@ -134,14 +134,16 @@ func (b *bench) terraform(ctx context.Context, l *lab.Lab) error {
 		return err
 	}
 	r := repos{workload{b.scaled(200), max(2, b.scaled(50)), b.scaled(750), b.scaled(50)}, l, b.bin, api}
-	var idleApply, idlePlan, eager, waiting, plan series
+	var idleApply, idlePlan, leanApply, leanPlan, eager, waiting, plan series
 	for round := range rounds + 1 {
 		a, p, idleErr := r.run(ctx, idleEnv, true, false)
 		idleApply, idlePlan = append(idleApply, a), append(idlePlan, p)
+		a, p, leanErr := r.run(ctx, append(idleEnv, economizeVariable+"=1"), true, false)
+		leanApply, leanPlan = append(leanApply, a), append(leanPlan, p)
 		a, p, eagerErr := r.run(ctx, env, false, false)
 		eager, plan = append(eager, a), append(plan, p)
 		a, _, err := r.run(ctx, env, false, true)
-		if err := errors.Join(idleErr, eagerErr, err); err != nil {
+		if err := errors.Join(idleErr, leanErr, eagerErr, err); err != nil {
 			return err
 		}
 		waiting = append(waiting, a)
@@ -157,6 +159,10 @@ func (b *bench) terraform(ctx context.Context, l *lab.Lab) error {
 	b.report("The same with the default wait", "%.2f s", waiting.median(), floor, idleApply.median(), waiting.median()/idleApply.median(), atMost(4))
 	b.report("The same work, as a speed-up", "%.1f s", waiting.median(), fmt.Sprintf("%d calls of Hadoop's CLI", calls), byHand, byHand/waiting.median(), atLeast(100))
 	b.report("Plan of those, no changes", "%.2f s", plan.median(), floor, idlePlan.median(), plan.median()/idlePlan.median(), atMost(1.2))
+	const lean = "idle provider, tuned"
+	b.report("Apply, `wait = false`", "%.2f s", eager.median(), lean, leanApply.median(), eager.median()/leanApply.median(), target{})
+	b.report("Apply, default wait", "%.2f s", waiting.median(), lean, leanApply.median(), waiting.median()/leanApply.median(), target{})
+	b.report("Plan, no changes", "%.2f s", plan.median(), lean, leanPlan.median(), plan.median()/leanPlan.median(), target{})
 	return nil
 }
 
