@@ -10,6 +10,7 @@ bin/lab: $(shell find internal -name '*.go' -o -path 'internal/lab/hadoop/*') go
 
 # Real PostgreSQL, HDFS and YARN on loopback, managed by lakeform.
 lab: build bin/lab
+	$(if $(WITH),$(error The lab has no servers for WITH="$(WITH)"))
 	bin/lab up
 
 lab-down: bin/lab

@@ -3,7 +3,6 @@ package main
 import (
 	"os"
 	"os/exec"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,7 +27,7 @@ func TestImportsFollowTheArchitecture(t *testing.T) {
 		require.NoError(t, err)
 		require.Contains(t, string(out), own+"schemas")
 		for _, name := range forbidden {
-			assert.False(t, strings.Contains(string(out), name), "%s imports %s", pkg, name)
+			assert.NotContains(t, string(out), name, pkg)
 		}
 	}
 }

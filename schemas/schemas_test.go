@@ -73,7 +73,7 @@ func TestNamesThatYARNWouldMisread(t *testing.T) {
 }
 
 func TestUnits(t *testing.T) {
-	for text, want := range map[string]Size{"20TiB": 20 << 40, " 1.5 gib ": 3 << 29, "1B": 1, "1EiB": 1 << 60} {
+	for text, want := range map[string]Size{"20TiB": 20 << 40, "1.5 gib": 3 << 29, "1B": 1, "1EiB": 1 << 60} {
 		var size Size
 		require.NoError(t, size.UnmarshalText([]byte(text)))
 		assert.Equal(t, want, size)

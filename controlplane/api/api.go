@@ -73,7 +73,7 @@ func (a *API) Handler() http.Handler {
 	) {
 		router.Method(route.method, route.path, a.serve(route))
 	}
-	router.NotFound(a.serve(route{path: "other", handle: func(_ *API, c *call) error {
+	router.NotFound(a.serve(route{path: "other", handle: func(*API, *call) error {
 		return problem(http.StatusNotFound, "There is no such call. /openapi.json lists them")
 	}}))
 	router.MethodNotAllowed(a.serve(route{path: "other", handle: func(_ *API, c *call) error {

@@ -69,7 +69,7 @@ func (s *Step) compare(written state.Fields) {
 
 // stand reports a drift that rules out every write.
 func (s *Step) stand(drift wire.Drift) {
-	s.drift, s.Set, s.Want, s.Memo = []wire.Drift{drift}, state.Fields{}, s.Record.Written, s.Record.Memo
+	s.drift, s.Set, s.Want, s.Memo = []wire.Drift{drift}, state.Fields{}, s.Record.Written, maps.Clone(s.Record.Memo)
 }
 
 func (s *Step) held() bool { return s.Hold != wire.Status{} }

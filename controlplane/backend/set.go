@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -58,7 +59,7 @@ func (set Set) Status(s *state.Snapshot, r *state.Resource) (wire.Status, []wire
 	}
 	if referrer := state.First(s.Referrers(r.Ref)); referrer != nil && (!referrer.Retiring || status.Phase == wire.Live) {
 		status, _ = set.Status(s, s.Get(referrer.Ref))
-		status.Reason, status.Blocked = referrer.Ref.String()+" still refers to it", status.Blocked || !referrer.Retiring
+		status.Reason, status.Blocked = referrer.String()+" still refers to it", status.Blocked || !referrer.Retiring
 	}
 	return wire.Status{Phase: wire.Retiring, Reason: status.Reason, Blocked: status.Blocked || status.Phase == wire.Failed}, nil
 }
@@ -125,7 +126,15 @@ func (set Set) preflight(ctx context.Context, check *Check) {
 		if !b.Concerns(check.Draft, check.New) {
 			continue
 		}
-		if err := b.Preflight(ctx, check); err != nil {
+		// A cluster that is known to be down would cost each change a timeout.
+		err := ctx.Err()
+		if problem := check.Draft.Backend(b.Name()).Problem; problem != "" {
+			err = errors.New(problem)
+		}
+		if err == nil {
+			err = b.Preflight(ctx, check)
+		}
+		if err != nil {
 			check.Warn("", schemas.Value{}, fmt.Sprintf("could not be checked against %s: %v", b.Name(), err),
 				"It can be applied, and is checked when the cluster answers")
 		}

@@ -43,7 +43,7 @@ func newWorld(t testing.TB) *world {
 	return w
 }
 
-// do makes a change of lines "KIND ID [JSON]", and returns the refusals. A line without JSON deletes.
+// do makes a change of lines "[adopt:]KIND ID [JSON]", and returns the refusals. A line without JSON deletes.
 func (w *world) do(subject, lines string) (refusals string) {
 	actor := Actor{Subject: subject, Role: wire.Member}
 	if subject == "admin" {
@@ -52,7 +52,8 @@ func (w *world) do(subject, lines string) (refusals string) {
 	var ops []wire.Operation
 	for line := range strings.Lines(strings.TrimSpace(lines)) {
 		words := strings.SplitN(strings.TrimSpace(line), " ", 3)
-		op := wire.Operation{Op: wire.Delete, Kind: words[0], ID: words[1]}
+		kind, adopt := strings.CutPrefix(words[0], "adopt:")
+		op := wire.Operation{Op: wire.Delete, Kind: kind, ID: words[1], Adopt: adopt}
 		if len(words) == 3 {
 			op.Op = wire.Put
 			require.NoError(w.t, json.Unmarshal([]byte(words[2]), &op.Attributes))
@@ -86,6 +87,8 @@ func TestRules(t *testing.T) {
 		{"so is the KPI tier", "ann", `resource_group kpi.a {"team":"a"}`, "kpi_tier:"},
 		{"a parent is owned or shared", "ann", `resource_group closed.a {"team":"a"}`, "parent:"},
 		{"under its own group a team has no limit", "ann", `resource_group shared.a.x {"team":"a","weight":900}`, ""},
+		{"a team adopts queues under its own group", "ann", `adopt:resource_group shared.a.old {"team":"a"}`, ""},
+		{"and not under a shared one", "ann", `adopt:resource_group shared.old {"team":"a"}`, "adoption:"},
 		{"weights under a shared group add up", "ann", `resource_group shared.a2 {"team":"a","weight":2.5}`, "to 5.5, over its limit of 5"},
 		{"an override counts", "ann", `resource_group shared.a {"team":"a","idcs":{"west":{"weight":6}}}`, "weight_limit:"},
 		{"the default weight counts", "bob", "resource_group shared.b1 {\"team\":\"b\"}\nresource_group shared.b2 {\"team\":\"b\"}", "weight_limit:"},

@@ -65,7 +65,7 @@ func TestStateHoldsWhatWasTyped(t *testing.T) {
 }
 
 func TestAPlanShowsEveryProblemAtOnce(t *testing.T) {
-	withEachTool(t, func(t *testing.T, admin *labtest.User, tool string) {
+	withEachTool(t, func(_ *testing.T, admin *labtest.User, tool string) {
 		repo := admin.As("growth-dev", wire.Member).Repo(tool,
 			strings.Replace(block("resource_group", "a", ofGrowth, underEtl, `weight = 0`, `yarn_settings = { acl_submit_applications = "*" }`), `name = "a"`, `name = "a.b"`, 1)+
 				block("dataset", "d", ofGrowth, `path = "warehouse"`, `quota = { raw_space = "20TB" }`))
@@ -143,7 +143,7 @@ func TestTwoReposCannotShareAResource(t *testing.T) {
 }
 
 func TestAnUnknownValueIsCheckedAtApply(t *testing.T) {
-	withEachTool(t, func(t *testing.T, admin *labtest.User, tool string) {
+	withEachTool(t, func(_ *testing.T, admin *labtest.User, tool string) {
 		repo := admin.Repo(tool, `resource "terraform_data" "later" { input = "eest" }`+"\n"+
 			block("placement_policy", "p", ofGrowth, `idc = terraform_data.later.output`)+
 			block("dataset", "d", ofGrowth, `path = "/warehouse/growth/d"`, `placement = lakeform_placement_policy.p.id`))

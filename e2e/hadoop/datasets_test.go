@@ -71,7 +71,7 @@ func TestNestedDatasetsInAnyOrder(t *testing.T) {
 
 	admin.Change(admin.Op("dataset/b", dataset("/nest/b", "west", "")), admin.Op("dataset/b1", dataset("/nest/b/1", "west", "")),
 		admin.Op("dataset/b2", dataset("/nest/b/2", "", "")), admin.Op("dataset/b3", dataset("/nest/b/3", "east", "")))
-	admin.CLI("wait").Exits(0)
+	admin.Settle()
 	assert.ElementsMatch(t, []string{"/nest/a=west", "/nest/a/deep/inner=east", "/nest/b=west", "/nest/b/3=east"}, h.mounts(0, "/nest"))
 	for path, idc := range map[string]string{"/nest/b/1/f": "west", "/nest/b/2/f": "west", "/nest/b/3/f": "east", "/nest/a/f": "west"} {
 		h.write("", "zoe", path)
@@ -97,7 +97,7 @@ func TestARenameKeepsTheDataAndAnotherTeamCannotTakeIt(t *testing.T) {
 	h.write("", "zoe", "/rename/销售 数据/file")
 	for _, edit := range []string{declare("a", "two"), declare("b", "three"), declare("c", "three")} {
 		repo.Edit(edit).Apply()
-		admin.CLI("wait").Exits(0)
+		admin.Settle()
 		assert.True(t, h.has("", "/rename/销售 数据/file"))
 		assert.EqualValues(t, 50, h.dir("west", "/rename/销售 数据").Quota)
 	}
@@ -195,7 +195,7 @@ func TestWhatARouterCannotDoIsSaid(t *testing.T) {
 	h := usualHDFS(t)
 	admin := h.managed("/odd")
 	h.mount("/odd/spread", "east", "west")
-	time.Sleep(time.Second) // a preflight may pass on an observation of that age
+	time.Sleep(300 * time.Millisecond) // a preflight may pass on an observation of that age
 	admin.Refused("dataset/spread", dataset("/odd/spread/d", "east", ""), "spreads it over several nameservices")
 
 	// The file store cannot keep so long a name, and the Router answers only "false".
@@ -248,7 +248,7 @@ func TestAServerKilledMidwayFinishesItsWork(t *testing.T) {
 			require.NoError(t, admin.Server.Start(t.Context()))
 		}
 	}
-	admin.CLI("wait", "--timeout", "1m").Exits(0)
+	admin.Settle()
 	assert.Len(t, y.queue("root.crash").Children.Queue, 16)
 	for i := range count {
 		path := fmt.Sprintf("/crash/d%d", i)

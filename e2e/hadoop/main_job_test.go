@@ -134,7 +134,7 @@ func TestObserveModeWritesNothing(t *testing.T) {
 
 	admin.Server.Kill()
 	options.Settings = labtest.Managing
-	labtest.Start(t, options).CLI("wait", "--timeout", "1m").Exits(0)
+	labtest.Start(t, options).Settle()
 	assert.Equal(t, "RUNNING", y.queue("root.observed").State)
 	assert.Equal(t, []string{"/observed/d=west"}, h.mounts(0, "/observed"))
 }

@@ -117,7 +117,7 @@ func TestARemovalKeepsTheKeysOfLookalikes(t *testing.T) {
 	y.set("root.e-x.kid.user-limit-factor", "3")
 	admin.Change(admin.Op("resource_group/e", ofTeam), admin.Op("resource_group/e.x", ofTeam), admin.Op("resource_group/e.y", ofTeam),
 		admin.Op("resource_group/e_x", `{"team":"t","weight":5}`), admin.Op("resource_group/e_x.kid", `{"team":"t","max_percent":40}`))
-	admin.CLI("wait").Exits(0)
+	admin.Settle()
 	want := y.conf()
 	maps.DeleteFunc(want, func(key, _ string) bool { return strings.Contains(key, "root.e.x.") })
 	want[queuePrefix+"root.e.queues"] = "y"
@@ -138,7 +138,7 @@ func TestABatchIsOneMutationAndIdlingIsNone(t *testing.T) {
 		ops = append(ops, admin.Op("resource_group/format."+name, ofTeam))
 	}
 	admin.Change(ops...)
-	admin.CLI("wait").Exits(0)
+	admin.Settle()
 	admin.CLI("doctor").Exits(0)
 	time.Sleep(2500 * time.Millisecond)
 	assert.Equal(t, strconv.Itoa(version+1), y.version())
@@ -214,7 +214,7 @@ func TestWhatNobodyDeclaredIsNeverStopped(t *testing.T) {
 	y := usualYARN(t)
 	admin := y.managed()
 	admin.Change(admin.Op("resource_group/host", ofTeam), admin.Op("resource_group/host.ours", ofTeam))
-	admin.CLI("wait").Exits(0)
+	admin.Settle()
 	y.add("root.host.guest", "1w")
 
 	admin.Delete("resource_group/host")
@@ -256,7 +256,7 @@ func TestARejectedQueueIsSetAsideAndTheRestGoOn(t *testing.T) {
 	admin.Await("resource_group/a", wire.Pending, "the ResourceManager cannot be read")
 	require.NoError(t, y.Start(t.Context()))
 
-	admin.CLI("wait").Exits(1, "2 not live", "YARN rejects it")
+	admin.CLI("wait", "--timeout", "1m").Exits(1, "2 not live", "YARN rejects it")
 	admin.Await("resource_group/bad", wire.Failed, "maximum allocation")
 	admin.Await("resource_group/leaf.bad", wire.Failed, "maximum allocation")
 	assert.Empty(t, y.queue("root.bad").Path)
@@ -272,7 +272,7 @@ func TestAGroupExistsOnlyInItsDataCentres(t *testing.T) {
 	admin := labtest.Start(t, lab.ServerOptions{YARN: map[string]*lab.YARN{"east": east.YARN, "west": west.YARN}, Settings: labtest.Managing})
 	admin.Live("team/t", `{}`)
 	admin.Change(admin.Op("resource_group/roam", `{"team":"t","idcs":{"west":{}}}`), admin.Op("resource_group/roam.kid", ofTeam))
-	admin.CLI("wait").Exits(0)
+	admin.Settle()
 	assert.Empty(t, east.queue("root.roam").Path)
 	assert.NotEmpty(t, west.queue("root.roam.kid").Path)
 
@@ -291,7 +291,7 @@ func TestAGroupExistsOnlyInItsDataCentres(t *testing.T) {
 	assert.Equal(t, "RUNNING", east.queue("root.outage").State)
 	admin.CLI("doctor").Exits(1, "yarn.resourcemanager.webapp.address")
 	require.NoError(t, west.Start(t.Context()))
-	admin.CLI("wait").Exits(0)
+	admin.Settle()
 	assert.Equal(t, "RUNNING", west.queue("root.outage").State)
 }
 

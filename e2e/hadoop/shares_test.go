@@ -47,7 +47,7 @@ func TestAnAdoptedLevelKeepsItsPercentages(t *testing.T) {
 		admin.Await("resource_group/"+id, wire.Live, "")
 	}
 	capacities := func(ids ...string) (all []string) {
-		admin.CLI("wait").Exits(0)
+		admin.Settle()
 		for _, id := range ids {
 			all = append(all, y.key("root."+id+".capacity"))
 		}
@@ -119,4 +119,21 @@ func TestDoctorNamesTheSettingToChange(t *testing.T) {
 			y.server().CLI("doctor").Exits(test.status, test.says)
 		})
 	}
+}
+
+func TestOnAHadoopWithoutWeights(t *testing.T) {
+	y := ownYARN(t, lab.YARNOptions{Version: "3.3.6", Queues: site.Conf{"root.default.capacity": "100"}})
+	admin := y.managed()
+	admin.CLI("doctor").Exits(2, "this Hadoop has no weights")
+	adopt := admin.Op("resource_group/default", `{"team":"t","weight":1}`)
+	adopt.Adopt = true
+	admin.Change(adopt, admin.Op("resource_group/a", `{"team":"t","weight":3}`))
+	admin.Settle()
+	admin.Change(admin.Op("resource_group/a.x", ofTeam), admin.Op("resource_group/a.y", ofTeam), admin.Op("resource_group/a.z", ofTeam))
+	admin.Settle()
+	assert.Equal(t, []string{"25", "75", "33.333", "33.334", "33.333"},
+		[]string{y.key("root.default.capacity"), y.key("root.a.capacity"), y.key("root.a.x.capacity"), y.key("root.a.y.capacity"), y.key("root.a.z.capacity")})
+	admin.Delete("resource_group/a.y")
+	admin.Gone("resource_group/a.y")
+	assert.InDelta(t, 37.5, y.queue("root.a.x").Absolute, 0.001)
 }

@@ -14,7 +14,7 @@ import (
 // Submit starts a real application, Hadoop's distributed shell, that runs one
 // shell command in a queue as a user. It returns the application's id.
 func (y *YARN) Submit(ctx context.Context, user, queue, command string) (string, error) {
-	hadoop, err := InstallHadoop(ctx)
+	hadoop, err := InstallHadoop(ctx, HadoopVersion)
 	if err != nil {
 		return "", err
 	}

@@ -16,7 +16,8 @@ import (
 	"lakeform.local/lakeform/internal/hadoop/site"
 )
 
-const hadoopVersion = "3.4.2"
+// HadoopVersion is what the lab runs, unless a test asks for another.
+const HadoopVersion = "3.4.2"
 
 //go:embed hadoop
 var hadoopFiles embed.FS
@@ -25,11 +26,10 @@ var hadoopFiles embed.FS
 type Hadoop struct {
 	Java      string
 	ClassPath string
-	dir       string
 }
 
 // InstallHadoop resolves Hadoop from Maven Central into the cache, once.
-func InstallHadoop(ctx context.Context) (*Hadoop, error) {
+func InstallHadoop(ctx context.Context, version string) (*Hadoop, error) {
 	bin, err := jdk(ctx)
 	if err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func InstallHadoop(ctx context.Context) (*Hadoop, error) {
 		text, _ := fs.ReadFile(files, name)
 		digest.Write(text)
 	}
-	dir, err := cached(fmt.Sprintf("hadoop-%s-%.4x", hadoopVersion, digest.Sum(nil)), func(dir string) error {
+	dir, err := cached(fmt.Sprintf("hadoop-%s-%.4x", version, digest.Sum(nil)), func(dir string) error {
 		mvn, err := Tool(ctx, "mvn")
 		if err != nil {
 			return err
@@ -52,7 +52,7 @@ func InstallHadoop(ctx context.Context) (*Hadoop, error) {
 		if err != nil {
 			return err
 		}
-		resolve := exec.CommandContext(ctx, mvn, "--quiet", "--batch-mode", "-Dhadoop.version="+hadoopVersion,
+		resolve := exec.CommandContext(ctx, mvn, "--quiet", "--batch-mode", "-Dhadoop.version="+version,
 			"org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=lib")
 		resolve.Dir, resolve.Env = dir, append(os.Environ(), "JAVA_HOME="+filepath.Dir(bin))
 		if err := run(resolve); err != nil {
@@ -62,7 +62,7 @@ func InstallHadoop(ctx context.Context) (*Hadoop, error) {
 		compile.Dir = dir
 		return run(compile)
 	})
-	return &Hadoop{Java: filepath.Join(bin, "java"), ClassPath: dir + ":" + filepath.Join(dir, "lib", "*"), dir: dir}, err
+	return &Hadoop{Java: filepath.Join(bin, "java"), ClassPath: dir + ":" + filepath.Join(dir, "lib", "*")}, err
 }
 
 // JavaArgs are the JVM's arguments for a program whose site files are in confDir.
@@ -73,17 +73,10 @@ func (h *Hadoop) JavaArgs(confDir string) []string {
 	}
 }
 
-// CLI makes a call of one of Hadoop's command-line classes, as the superuser.
-func (h *Hadoop) CLI(ctx context.Context, confDir, class string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, h.Java, append(append(h.JavaArgs(confDir), class), args...)...)
-	cmd.Env = append(os.Environ(), "HADOOP_USER_NAME="+Superuser)
-	return cmd
-}
-
 // jvm starts Hadoop servers in one JVM. files gives the site files for the
 // JVM's own directory.
-func (l *Lab) jvm(ctx context.Context, name string, servers []string, files func(dir string) map[string]site.Conf, ready func(context.Context) error) (*Daemon, error) {
-	hadoop, err := InstallHadoop(ctx)
+func (l *Lab) jvm(ctx context.Context, version, name string, servers []string, files func(dir string) map[string]site.Conf, ready func(context.Context) error) (*Daemon, error) {
+	hadoop, err := InstallHadoop(ctx, version)
 	if err != nil {
 		return nil, err
 	}

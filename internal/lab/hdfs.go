@@ -93,7 +93,7 @@ func (l *Lab) startNameNode(ctx context.Context, h *HDFS, name string, n *NameNo
 		"dfs.datanode.http.address":       proc.FreeAddr(),
 		"dfs.datanode.ipc.address":        proc.FreeAddr(),
 	})
-	n.Daemon, err = l.jvm(ctx, "hdfs-"+name, []string{"namenode", "datanode"}, func(dir string) map[string]site.Conf {
+	n.Daemon, err = l.jvm(ctx, HadoopVersion, "hdfs-"+name, []string{"namenode", "datanode"}, func(dir string) map[string]site.Conf {
 		conf["dfs.namenode.name.dir"] = filepath.Join(dir, "name")
 		conf["dfs.datanode.data.dir"] = filepath.Join(dir, "data")
 		return map[string]site.Conf{"hdfs-site.xml": conf}
@@ -122,7 +122,7 @@ func (l *Lab) startRouter(ctx context.Context, nameservices []string, r *Router,
 	}
 	client := dfs.NewNameNode(dfs.Access{User: Superuser}, r.RPC)
 	admin := dfs.NewRouter(dfs.Access{User: Superuser}, r.Admin)
-	r.Daemon, err = l.jvm(ctx, "router", []string{"router"}, func(string) map[string]site.Conf {
+	r.Daemon, err = l.jvm(ctx, HadoopVersion, "router", []string{"router"}, func(string) map[string]site.Conf {
 		return map[string]site.Conf{"hdfs-rbf-site.xml": merged(conf, settings)}
 	}, func(ctx context.Context) error {
 		// A Router is of use once it has heard of every nameservice's DataNode.

@@ -23,7 +23,7 @@ type World struct {
 
 // World starts it, with the programs that Build put in bin.
 func (l *Lab) World(ctx context.Context, bin string, nodeManagers bool) (w *World, err error) {
-	if _, err := InstallHadoop(ctx); err != nil {
+	if _, err := InstallHadoop(ctx, HadoopVersion); err != nil {
 		return nil, err
 	}
 	w = &World{YARN: map[string]*YARN{}}
@@ -69,7 +69,7 @@ var scripts = map[string][][2]string{
 // Shell writes the programs that a user of the lab needs, and returns the
 // environment in which they reach it.
 func (l *Lab) Shell(ctx context.Context, bin string, w *World) ([]string, error) {
-	hadoop, err := InstallHadoop(ctx)
+	hadoop, err := InstallHadoop(ctx, HadoopVersion)
 	if err != nil {
 		return nil, err
 	}

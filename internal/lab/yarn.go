@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -23,6 +24,8 @@ type YARN struct {
 // YARNOptions says what to start.
 type YARNOptions struct {
 	NodeManager bool
+	// Version is Hadoop's. Without it, HadoopVersion.
+	Version string
 	// Site overrides yarn-site.xml.
 	Site site.Conf
 	// Queues overrides capacity-scheduler.xml, without the keys' common prefix.
@@ -50,7 +53,7 @@ func (l *Lab) YARN(ctx context.Context, name string, options YARNOptions) (y *YA
 	}, options.Queues) {
 		queues["yarn.scheduler.capacity."+key] = value
 	}
-	tracker := proc.FreeAddr()
+	tracker, version := proc.FreeAddr(), cmp.Or(options.Version, HadoopVersion)
 	files := func(dir string) map[string]site.Conf {
 		return map[string]site.Conf{"capacity-scheduler.xml": queues, "yarn-site.xml": merged(y.Client, site.Conf{
 			"yarn.scheduler.configuration.store.class": "fs",
@@ -76,9 +79,9 @@ func (l *Lab) YARN(ctx context.Context, name string, options YARNOptions) (y *YA
 		}, options.Site)}
 	}
 	// The two cannot share a JVM: their web applications clash.
-	y.Daemon, err = l.jvm(ctx, "yarn-"+name, []string{"resourcemanager"}, files, func(ctx context.Context) error { return y.ready(ctx, false) })
+	y.Daemon, err = l.jvm(ctx, version, "yarn-"+name, []string{"resourcemanager"}, files, func(ctx context.Context) error { return y.ready(ctx, false) })
 	if err == nil && options.NodeManager {
-		_, err = l.jvm(ctx, "yarn-"+name+"-node", []string{"nodemanager"}, files, func(ctx context.Context) error { return y.ready(ctx, true) })
+		_, err = l.jvm(ctx, version, "yarn-"+name+"-node", []string{"nodemanager"}, files, func(ctx context.Context) error { return y.ready(ctx, true) })
 	}
 	return y, err
 }

@@ -44,6 +44,9 @@ type Backend struct {
 	recent, checked backend.Recent[*routing]
 	// parents holds the parents under which a preflight has found no file in the way.
 	parents *expirable.LRU[dfs.Location, bool]
+	// outages holds the nameservices that a preflight has found down, so that
+	// the next ones need not wait for a timeout each.
+	outages *expirable.LRU[string, error]
 	// blockBytes remembers each nameservice's answer to BlockBytes.
 	blockBytes map[string]*backend.Recent[int64]
 	// ancestors is held while missing ancestors are made.
@@ -55,6 +58,7 @@ func New(config Config) *Backend {
 	access := dfs.Access{User: config.User, ReadOnly: config.Observing}
 	b := &Backend{config: config, nameNodes: map[string]*dfs.NameNode{}, blockBytes: map[string]*backend.Recent[int64]{}}
 	b.parents = expirable.NewLRU[dfs.Location, bool](1024, nil, 5*time.Second)
+	b.outages = expirable.NewLRU[string, error](0, nil, 10*time.Second)
 	for name, addrs := range config.NameNodes {
 		b.nameNodes[name], b.blockBytes[name] = dfs.NewNameNode(access, addrs...), &backend.Recent[int64]{}
 	}
@@ -111,10 +115,14 @@ func (x *session) on(at dfs.Location, call func(*dfs.NameNode) error) error {
 	x.mu.Lock()
 	err := x.down[at.Nameservice]
 	x.mu.Unlock()
+	if err == nil && x.preflight {
+		err, _ = x.outages.Get(at.Nameservice)
+	}
 	if err != nil {
 		return err
 	}
 	if err = call(nameNode); err == nil || rpc.Refused(err) {
+		x.outages.Remove(at.Nameservice)
 		return err
 	}
 	err = fmt.Errorf("nameservice %s is unavailable: %w", at.Nameservice, err)

@@ -2,6 +2,7 @@ package hdfs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -33,7 +34,13 @@ func (b *Backend) dryRun(ctx context.Context, s *state.Snapshot, p schemas.Path)
 		}
 		x := b.newSession(s, r)
 		x.preflight = true
-		if d, err = x.examine(ctx, p); err != nil || len(d.faults.Verdicts) == 0 {
+		d, err = x.examine(ctx, p)
+		for nameservice, outage := range x.down {
+			if !errors.Is(ctx.Err(), context.Canceled) {
+				b.outages.Add(nameservice, outage)
+			}
+		}
+		if err != nil || len(d.faults.Verdicts) == 0 {
 			return d, err
 		}
 	}

@@ -117,7 +117,7 @@ func (r *renderer) decide(q, parent *queue) {
 	wanted := r.wanted(q)
 	status, aside := r.aside[q.Key]
 	switch {
-	case !wanted && !(q.Exists && q.Remembered()):
+	case !wanted && (!q.Exists || !q.Remembered()):
 		q.End = backend.Forget
 	case aside:
 		q.Hold = status

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/user"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -71,6 +72,10 @@ func (c *cli) logger() *slog.Logger {
 }
 
 func (c *cli) run(ctx context.Context, conf *config.Config, printToken bool) error {
+	// Each commit leaves its copied tree nodes and its policy input behind.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
 	s, err := server.Open(ctx, conf, c.logger())
 	if err != nil {
 		return err

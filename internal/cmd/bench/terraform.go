@@ -149,7 +149,7 @@ func (b *bench) terraform(ctx context.Context, l *lab.Lab) error {
 		waiting = append(waiting, a)
 		progress("terraform round %d: apply %.2f s and %.2f s waiting against %.2f s, plan %.2f s against %.2f s", round, eager[round], a, idleApply[round], p, idlePlan[round])
 	}
-	byHand, calls, err := r.byHand(ctx)
+	byHand, calls, err := r.byHand(ctx, "hdfs://"+world.HDFS.NameNodes[lab.IDCs[0]].RPC)
 	if err != nil {
 		return err
 	}
@@ -168,7 +168,7 @@ func (b *bench) terraform(ctx context.Context, l *lab.Lab) error {
 
 // byHand estimates the workload with one call of Hadoop's CLI for each change,
 // from a sample of each sort of call.
-func (r repos) byHand(ctx context.Context) (seconds float64, calls int, err error) {
+func (r repos) byHand(ctx context.Context, nameNode string) (seconds float64, calls int, err error) {
 	for _, sort := range []struct {
 		count   int
 		command string
@@ -176,6 +176,8 @@ func (r repos) byHand(ctx context.Context) (seconds float64, calls int, err erro
 		{r.groups * len(lab.IDCs), "yarn schedulerconf -add root.hand#:capacity=1w"},
 		{r.datasets, "hdfs dfs -mkdir -p /hand/d#"},
 		{r.datasets, "hdfs dfs -chown bench /hand/d#"},
+		{r.datasets, "hdfs dfsadmin -fs " + nameNode + " -setQuota 100000 /hand/d#"},
+		{r.datasets, "hdfs dfsadmin -fs " + nameNode + " -setSpaceQuota 1t /hand/d#"},
 		{r.mounts, "hdfs dfsrouteradmin -add /mounts/m# west /mounts/m#"},
 	} {
 		var sample series

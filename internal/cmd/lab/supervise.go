@@ -38,7 +38,7 @@ func (c checkout) up(ctx context.Context) error {
 		return nil
 	}
 	// Installed here, so that the user sees what takes the time.
-	_, err := lab.InstallHadoop(ctx)
+	_, err := lab.InstallHadoop(ctx, lab.HadoopVersion)
 	for _, name := range []string{"terraform", "tofu"} {
 		_, toolErr := lab.Tool(ctx, name)
 		err = errors.Join(err, toolErr)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 )
@@ -101,6 +102,9 @@ func (c *Client) Conf(ctx context.Context) (map[string]string, error) {
 
 // ConfVersion rises with each accepted mutation.
 func (c *Client) ConfVersion(ctx context.Context) (string, error) {
+	// It is the first call of a pass, and cheap, so it is what finds a hung server.
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
 	reply, err := get[struct {
 		VersionID string `json:"versionID"`
 	}](ctx, c, "scheduler-conf/version", nil)

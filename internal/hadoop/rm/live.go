@@ -4,13 +4,16 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 )
 
 // Queue is a queue as the scheduler runs it.
 type Queue struct {
-	Path         string  `json:"queuePath"`
+	// Path is made from the names, since Hadoop 3.3 does not report it.
+	Path         string  `json:"-"`
+	Name         string  `json:"queueName"`
 	State        string  `json:"state"`
 	Applications int     `json:"numApplications"`
 	Weight       float64 `json:"weight"`
@@ -38,10 +41,16 @@ func (c *Client) Scheduler(ctx context.Context) (Scheduler, error) {
 		} `json:"scheduler"`
 	}](ctx, c, "scheduler", nil)
 	live := Scheduler{Type: reply.Scheduler.Info.Type, Queues: map[string]Queue{}}
-	for todo := reply.Scheduler.Info.Children.Queue; len(todo) > 0; todo = append(todo[1:], todo[0].Children.Queue...) {
-		live.Queues[todo[0].Path] = todo[0]
-	}
+	live.add("root", reply.Scheduler.Info.Queue)
 	return live, err
+}
+
+func (s Scheduler) add(path string, parent Queue) {
+	for _, q := range parent.Children.Queue {
+		q.Path = path + "." + q.Name[strings.LastIndexByte(q.Name, '.')+1:]
+		s.Queues[q.Path] = q
+		s.add(q.Path, q)
+	}
 }
 
 // App is an application.

@@ -167,3 +167,9 @@ func (u *User) Gone(name string) {
 		assert.Equal(c, http.StatusNotFound, client.Status(err), r.Status.Reason)
 	})
 }
+
+// Settle waits until all is live.
+func (u *User) Settle() {
+	u.T.Helper()
+	u.CLI("wait", "--timeout", "1m").Exits(0)
+}
