@@ -104,6 +104,7 @@ func parse(path string, text []byte, needsDatabase bool) (*Config, error) {
 		return nil, diagnostics[0] // the rest follow from the first
 	}
 	if diagnostics = gohcl.DecodeBody(syntax.Body, &hcl.EvalContext{Functions: l.functions()}, &f); diagnostics.HasErrors() {
+		slices.SortStableFunc(diagnostics, func(a, b *hcl.Diagnostic) int { return a.Subject.Start.Line - b.Subject.Start.Line })
 		// An attribute whose function failed also has an "unsuitable value".
 		return nil, errors.Join(slices.CompactFunc(diagnostics, func(a, b *hcl.Diagnostic) bool { return a.Subject.Start.Line == b.Subject.Start.Line }).Errs()...)
 	}

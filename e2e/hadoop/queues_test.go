@@ -281,6 +281,15 @@ func TestAGroupExistsOnlyInItsDataCentres(t *testing.T) {
 	assert.NotEmpty(t, east.queue("root.roam.kid").Path)
 	assert.Empty(t, west.queue("root.roam").Path)
 
+	// An import must not carry one data centre's cap into the other.
+	east.add("root.uneven", "4w")
+	east.set("root.uneven.maximum-capacity", "50")
+	east.set("root.uneven.user-limit-factor", "2")
+	west.add("root.uneven", "4w")
+	found, err := admin.API.Discover(t.Context(), admin.Op("resource_group/uneven", "").Ref())
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"name":"uneven","weight":4,"idcs":{"east":{"max_percent":50},"west":{}}}`, found.Attributes.String())
+
 	// With one cluster down, an apply warns and does not wait for it, and the other goes on.
 	west.Kill()
 	admin.Repo("terraform", `

@@ -9,8 +9,7 @@ import (
 	"lakeform.local/lakeform/schemas"
 )
 
-// Discover implements backend.Backend. The first data centre that has the
-// queue gives the group's own values, and the others their differences.
+// Discover implements backend.Backend.
 func (b *Backend) Discover(ctx context.Context, ref schemas.Ref, found schemas.Value) (schemas.Value, error) {
 	if ref.Kind != schemas.ResourceGroupKind.Name {
 		return found, nil
@@ -20,23 +19,36 @@ func (b *Backend) Discover(ctx context.Context, ref schemas.Ref, found schemas.V
 	if err != nil || !c.has(path) {
 		return found, err
 	}
-	first := found.Shape == schemas.Null
-	if first {
-		found = c.describe(path).With("idcs", schemas.Obj())
+	found = merge(found, b.config.IDC, c.describe(path), c.describeShare(path))
+	idcs := found.Get("idcs").Fields
+	if len(idcs) == len(b.config.Site) && !slices.ContainsFunc(idcs, func(f schemas.Field) bool { return len(f.Value.Fields) > 0 }) {
+		found = found.With("idcs", schemas.Value{})
 	}
-	overrides := schemas.Obj()
-	for _, field := range c.describeShare(path).Fields {
-		if first {
-			found = found.With(field.Name, field.Value)
-		} else if !found.Get(field.Name).Equal(field.Value) {
-			overrides = overrides.With(field.Name, field.Value)
+	return found, nil
+}
+
+// merge adds one data centre's queue to a group. The group's own attributes are
+// those that all have alike, so that adopting it as found changes none of them.
+func merge(group schemas.Value, idc string, settings, share schemas.Value) schemas.Value {
+	if group.Shape == schemas.Null {
+		return schemas.Obj(slices.Concat(settings.Fields, share.Fields)...).With("idcs", schemas.Obj().With(idc, schemas.Obj()))
+	}
+	idcs, shareType := group.Get("idcs"), schemas.ResourceGroupKind.Type.Attr("idcs").Type.Elem
+	for _, field := range group.Fields {
+		switch {
+		case field.Name == "idcs" || field.Value.Equal(settings.Get(field.Name)):
+		case field.Value.Equal(share.Get(field.Name)):
+			share = share.With(field.Name, schemas.Value{})
+		default:
+			group = group.With(field.Name, schemas.Value{})
+			for _, earlier := range idcs.Fields {
+				if shareType.Attr(field.Name) != nil {
+					idcs = idcs.With(earlier.Name, earlier.Value.With(field.Name, field.Value))
+				}
+			}
 		}
 	}
-	idcs := found.Get("idcs").With(b.config.IDC, overrides)
-	if len(idcs.Fields) == len(b.config.Site) && !slices.ContainsFunc(idcs.Fields, func(f schemas.Field) bool { return len(f.Value.Fields) > 0 }) {
-		idcs = schemas.Value{}
-	}
-	return found.With("idcs", idcs), nil
+	return group.With("idcs", idcs.With(idc, share))
 }
 
 func (c *cluster) describe(path string) schemas.Value {
