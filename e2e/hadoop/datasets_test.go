@@ -235,11 +235,10 @@ func TestAServerKilledMidwayFinishesItsWork(t *testing.T) {
 	for round, idc := range []string{"east", "west", "east", "west"} {
 		ops := []wire.Operation{admin.Op("placement_policy/p", fmt.Sprintf(`{"team":"t","idc":%q}`, idc)), admin.Op("resource_group/crash", ofTeam)}
 		for i := range count {
-			ops = append(ops, admin.Op(fmt.Sprintf("dataset/d%d", i), dataset(fmt.Sprintf("/crash/d%d", i), "p", quota)),
-				admin.Op(fmt.Sprintf("resource_group/crash.g%d_%d", round, i/5), ofTeam))
-			if i%5 != 0 {
-				ops = ops[:len(ops)-1]
-			}
+			ops = append(ops, admin.Op(fmt.Sprintf("dataset/d%d", i), dataset(fmt.Sprintf("/crash/d%d", i), "p", quota)))
+		}
+		for i := range 4 {
+			ops = append(ops, admin.Op(fmt.Sprintf("resource_group/crash.g%d_%d", round, i), ofTeam))
 		}
 		admin.Change(ops...)
 		for _, pause := range []time.Duration{20, 40, 70, 110} {

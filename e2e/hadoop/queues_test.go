@@ -68,8 +68,21 @@ func TestALeafDrainsBeforeItGainsChildren(t *testing.T) {
 	y.await(app, "RUNNING")
 
 	admin.As("dev", wire.Member).Refused("resource_group/split.a", ofTeam, "denied", "has had applications")
-	admin.Put("resource_group/split.a", ofTeam)
+	repo := admin.Repo("terraform", `
+		resource "lakeform_resource_group" "a" {
+			parent = "split"
+			name   = "a"
+			team   = "t"
+		}`)
+	repo.Plan().Exits(2, "It will be stopped until they finish")
+	apply := repo.Command("apply", "-auto-approve")
+	require.NoError(t, apply.Start())
 	admin.Await("resource_group/split.a", wire.Pending, "waits for the applications in root.split")
+
+	// An interrupted wait must not taint the group: the next apply would destroy it.
+	require.NoError(t, apply.Process.Signal(os.Interrupt))
+	_ = apply.Wait() // Terraform reports the interrupt
+	repo.Plan().Exits(0)
 	time.Sleep(2 * time.Second)
 	assert.Empty(t, y.queue("root.split.a").Path)
 

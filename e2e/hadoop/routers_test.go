@@ -1,14 +1,21 @@
 package hadoop
 
 import (
+	"bytes"
 	"net/http"
+	"os"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"lakeform.local/lakeform/internal/hadoop/dfs"
+	"lakeform.local/lakeform/internal/hadoop/rm"
 	"lakeform.local/lakeform/internal/hadoop/site"
+	"lakeform.local/lakeform/internal/lab"
+	"lakeform.local/lakeform/internal/lab/labtest"
+	"lakeform.local/lakeform/internal/proc"
 	"lakeform.local/lakeform/internal/wire"
 )
 
@@ -52,4 +59,23 @@ func TestLiveMeansEveryRouterAndEveryOutageEnds(t *testing.T) {
 	admin.Await("dataset/c", wire.Live, "")
 	admin.Await("dataset/d", wire.Failed, "holds data")
 	assert.ElementsMatch(t, []string{"/r/a=west", "/r/b=west", "/r/c=west"}, h.mounts(1, "/r"))
+}
+
+func TestAClientTriesTheNextAddress(t *testing.T) {
+	h, y, dead := usualHDFS(t), usualYARN(t), proc.FreeAddr()
+	root, err := dfs.NewNameNode(dfs.Access{User: lab.Superuser}, dead, h.NameNodes["east"].RPC).Stat(t.Context(), "/")
+	require.NoError(t, err)
+	assert.True(t, root.Dir)
+	version, err := rm.New([]string{"http://" + dead, y.URL}, lab.Superuser, false).ConfVersion(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, y.version(), version)
+}
+
+func TestDoctorNamesMissingRights(t *testing.T) {
+	h, y := usualHDFS(t), usualYARN(t)
+	admin := labtest.Start(t, lab.ServerOptions{HDFS: h.HDFS, YARN: map[string]*lab.YARN{"east": y.YARN}})
+	text, err := os.ReadFile(admin.Server.Config)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(admin.Server.Config, bytes.Replace(text, []byte(`user = "hadoop"`), []byte(`user = "bob"`), 1), 0o600))
+	admin.CLI("doctor", "--config", admin.Server.Config).Exits(1, "Add bob to dfs.permissions.superusergroup", "Add bob to yarn.admin.acl")
 }

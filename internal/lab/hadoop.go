@@ -55,6 +55,10 @@ func InstallHadoop(ctx context.Context, version string) (*Hadoop, error) {
 		resolve := exec.CommandContext(ctx, mvn, "--quiet", "--batch-mode", "-Dhadoop.version="+version,
 			"org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=lib")
 		resolve.Dir, resolve.Env = dir, append(os.Environ(), "JAVA_HOME="+filepath.Dir(bin))
+		// Java takes the home from the user database, which in a container may have none.
+		if home, err := os.UserHomeDir(); err == nil {
+			resolve.Env = append(resolve.Env, "MAVEN_OPTS=-Duser.home="+home+" "+os.Getenv("MAVEN_OPTS"))
+		}
 		if err := run(resolve); err != nil {
 			return err
 		}

@@ -58,6 +58,7 @@ func (l *Lab) YARN(ctx context.Context, name string, options YARNOptions) (y *YA
 		return map[string]site.Conf{"capacity-scheduler.xml": queues, "yarn-site.xml": merged(y.Client, site.Conf{
 			"yarn.scheduler.configuration.store.class": "fs",
 			"yarn.scheduler.configuration.fs.path":     "file://" + filepath.Join(dir, "scheduler"),
+			"yarn.node-attribute.fs-store.root-dir":    "file://" + filepath.Join(dir, "attributes"),
 			"yarn.scheduler.minimum-allocation-mb":     "128",
 			"yarn.acl.enable":                          "true",
 			"yarn.admin.acl":                           Superuser,

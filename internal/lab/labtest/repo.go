@@ -58,9 +58,14 @@ func (r *Repo) Edit(resources string) *Repo {
 // Run runs one command.
 func (r *Repo) Run(command string, args ...string) Outcome {
 	r.User.T.Helper()
+	return Run(r.User.T, r.Command(command, args...))
+}
+
+// Command prepares one command.
+func (r *Repo) Command(command string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(r.User.T.Context(), r.tool, append([]string{command, "-no-color"}, args...)...)
 	cmd.Dir, cmd.Env = r.Dir, slices.Concat(os.Environ(), terraformEnv, r.User.Server.Env(r.User.Token), []string{"TF_INPUT=0"})
-	return Run(r.User.T, cmd)
+	return cmd
 }
 
 // Plan exits with 0 for an empty plan, 1 for an error and 2 for changes.
