@@ -199,8 +199,11 @@ func TestWhatARouterCannotDoIsSaid(t *testing.T) {
 	admin.Refused("dataset/spread", dataset("/odd/spread/d", "east", ""), "spreads it over several nameservices")
 
 	// The file store cannot keep so long a name, and the Router answers only "false".
-	admin.Change(admin.Op("dataset/long", dataset("/odd/"+strings.Repeat("x", 250), "west", "")), admin.Op("dataset/fine", dataset("/odd/fine", "west", "")))
+	long := "/odd/" + strings.Repeat("x", 250)
+	admin.Live("dataset/long", dataset(long, "east", quota))
+	admin.Change(admin.Op("dataset/long", dataset(long, "west", quota)), admin.Op("dataset/fine", dataset("/odd/fine", "west", "")))
 	admin.Await("dataset/long", wire.Failed, "did not store the mount")
+	labtest.Eventually(t, func(c *assert.CollectT) { assert.EqualValues(c, 100, h.dir("east", long).Quota, "no fence is left") })
 	admin.Await("dataset/fine", wire.Live, "")
 	admin.Delete("dataset/long")
 	admin.Gone("dataset/long")

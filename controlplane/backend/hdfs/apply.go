@@ -2,6 +2,7 @@ package hdfs
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -41,11 +42,9 @@ func (x *session) apply(ctx context.Context, directories []*directory) error {
 	}
 	mounted := false
 	for i, changes := range mounts {
-		for _, change := range changes {
-			if !failed[i] {
-				fail(i, x.putMount(ctx, change))
-				mounted = true
-			}
+		if len(changes) > 0 && !failed[i] {
+			fail(i, x.putMounts(ctx, directories[i], changes))
+			mounted = true
 		}
 	}
 	var reloadErr error
@@ -107,6 +106,19 @@ func (x *session) mountQuota(d *directory) []dfs.Mount {
 	if quota := quotaOf(d.Set, mount.Quota); own && quota != mount.Quota && slices.Equal(mount.Targets, []dfs.Location{d.here}) {
 		mount.Quota = quota
 		return []dfs.Mount{mount}
+	}
+	return nil
+}
+
+// putMounts lifts the fence of a switch that a Router refuses. After an outage
+// the fence stays, since the mount may have been stored.
+func (x *session) putMounts(ctx context.Context, d *directory, mounts []dfs.Mount) error {
+	for _, mount := range mounts {
+		if err := x.putMount(ctx, mount); rpc.Refused(err) && d.switches() {
+			return errors.Join(err, x.limitSource(ctx, d, quotaOf(d.Want, noQuota).Files))
+		} else if err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -50,25 +50,27 @@ func (x *session) fence(ctx context.Context, d *directory) error {
 	if d.here.Nameservice == "" {
 		return nil
 	}
-	setFiles := func(files int64) error {
-		if d.status == nil {
-			return nil
-		}
-		return x.on(d.here, func(n *dfs.NameNode) error {
-			return n.SetQuota(ctx, d.here.Path, dfs.Quota{Files: files, Space: dfs.KeepLimit})
-		})
-	}
-	if err := setFiles(1); err != nil {
+	if err := x.limitSource(ctx, d, 1); err != nil {
 		return err
 	}
 	holds, err := x.holdsData(ctx, d.here, d.path)
 	if !holds {
 		return err
 	}
-	if err := setFiles(quotaOf(d.Want, noQuota).Files); err != nil {
+	if err := x.limitSource(ctx, d, quotaOf(d.Want, noQuota).Files); err != nil {
 		return err
 	}
 	return &rpc.RemoteError{Class: "Refused", Message: fmt.Sprintf("data has just arrived at %s, so the path stays there", d.here)}
+}
+
+// limitSource sets the number of names that a switch's source may hold.
+func (x *session) limitSource(ctx context.Context, d *directory, files int64) error {
+	if d.status == nil {
+		return nil
+	}
+	return x.on(d.here, func(n *dfs.NameNode) error {
+		return n.SetQuota(ctx, d.here.Path, dfs.Quota{Files: files, Space: dfs.KeepLimit})
+	})
 }
 
 // pins gives each nested dataset that the new mount would cover a mount of its own.
