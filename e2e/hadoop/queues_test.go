@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -333,4 +334,24 @@ func TestOneReplicaLeadsAndAnotherTakesOver(t *testing.T) {
 	first.Server.Kill()
 	second.Live("resource_group/led", `{"team":"t","weight":8}`)
 	assert.InDelta(t, 8, y.queue("root.led").Weight, 0)
+}
+
+func TestAFrozenLeaderLosesTheLeadAndWritesNothingStale(t *testing.T) {
+	y := usualYARN(t)
+	database, err := labtest.Lab.Database(t.Context())
+	require.NoError(t, err)
+	options := lab.ServerOptions{Database: database, YARN: map[string]*lab.YARN{"east": y.YARN}, Settings: labtest.Managing}
+	first := labtest.Start(t, options)
+	first.Live("team/t", `{}`)
+	first.Live("resource_group/frozen", `{"team":"t","on_drift":"revert"}`)
+	second := labtest.Start(t, options)
+
+	require.NoError(t, syscall.Kill(first.Server.PID(), syscall.SIGSTOP))
+	second.Live("resource_group/frozen", `{"team":"t","on_drift":"revert","weight":8}`)
+	version := y.version()
+	require.NoError(t, syscall.Kill(first.Server.PID(), syscall.SIGCONT))
+	first.Settle()
+	time.Sleep(2 * time.Second)
+	assert.Equal(t, version, y.version())
+	assert.InDelta(t, 8, y.queue("root.frozen").Weight, 0)
 }
