@@ -89,16 +89,19 @@ func (c *call) done() error {
 	return nil
 }
 
+func tooLarge(limit int64) error {
+	return problem(http.StatusRequestEntityTooLarge, fmt.Sprintf("The body is larger than %d bytes", limit))
+}
+
 // read decodes the body. It refuses unknown and repeated names, since a guess
 // at either could apply what the sender did not mean.
 func (c *call) read(into any, limit int64) error {
-	tooLarge := problem(http.StatusRequestEntityTooLarge, fmt.Sprintf("The body is larger than %d bytes", limit))
 	if c.ContentLength > limit {
-		return tooLarge
+		return tooLarge(limit)
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(c.w, c.Body, limit))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return tooLarge
+		return tooLarge(limit)
 	}
 	if err == nil {
 		err = json.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), into, json.RejectUnknownMembers(true))

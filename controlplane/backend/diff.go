@@ -29,7 +29,7 @@ type Step struct {
 // that is neither declared nor was written is never touched.
 func Diff(item Item) *Step {
 	s := &Step{Item: item, Set: state.Fields{}}
-	if s.held() || s.End == Forget || s.End == Remove {
+	if s.Held() || s.End == Forget || s.End == Remove {
 		return s
 	}
 	written := s.Written()
@@ -72,15 +72,16 @@ func (s *Step) stand(drift wire.Drift) {
 	s.drift, s.Set, s.Want, s.Memo = []wire.Drift{drift}, state.Fields{}, s.Record.Written, maps.Clone(s.Record.Memo)
 }
 
-func (s *Step) held() bool { return s.Hold != wire.Status{} }
-
 // Writes reports whether the step changes the cluster.
 func (s *Step) Writes() bool {
-	return !s.held() && (s.Create || s.Busy || s.End == Remove || len(s.Set) > 0)
+	return !s.Held() && (s.Create || s.Busy || s.End == Remove || len(s.Set) > 0)
 }
 
 // Fail records that the step's writes may have been made in part or not at all.
 func (s *Step) Fail(status wire.Status) { s.failure = status }
+
+// Failed reports whether Fail has been called.
+func (s *Step) Failed() bool { return s.failure != wire.Status{} }
 
 // record is the old record under the present owner.
 func (s *Step) record(backend string) *state.Object {
@@ -114,9 +115,9 @@ func (s *Step) Intent(backend string) *state.Object {
 func (s *Step) Outcome(backend string, now time.Time) state.Record {
 	o := s.record(backend)
 	switch {
-	case s.held():
+	case s.Held():
 		o.Status = s.Hold
-	case s.failure != wire.Status{}:
+	case s.Failed():
 		o = s.Intent(backend)
 	case s.End == Forget || s.End == Remove:
 		return state.Record{Object: o, Gone: true}

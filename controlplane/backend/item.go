@@ -51,6 +51,9 @@ const (
 	Foreign               // it is someone else's, and a conflict until it is imported
 )
 
+// Held reports whether nothing may be written now.
+func (i *Item) Held() bool { return i.Hold != wire.Status{} }
+
 // Remembered reports whether the record says that the object is this owner's.
 // Within a team, an object passes from one declaration to the next.
 func (i *Item) Remembered() bool {

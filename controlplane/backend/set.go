@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"lakeform.local/lakeform/controlplane/state"
 	"lakeform.local/lakeform/internal/wire"
 	"lakeform.local/lakeform/schemas"
@@ -41,8 +39,8 @@ func (set Set) Status(s *state.Snapshot, r *state.Resource) (wire.Status, []wire
 		}
 		loop := s.Backend(b.Name())
 		behind := loop.Revision < r.Revision
-		for o := range s.ObjectsOf(r.Ref, b.Name()) {
-			if loop.Revision >= r.Revision {
+		if !behind {
+			for o := range s.ObjectsOf(r.Ref, b.Name()) {
 				drift, behind = append(drift, o.Drift...), behind || o.Status.Phase == wire.Pending && loop.Problem != ""
 				worsen(b, o.Status)
 			}
@@ -100,17 +98,11 @@ func (set Set) Preflight(ctx context.Context, d *state.Draft, refs []schemas.Ref
 	ctx, cancel := context.WithTimeout(ctx, preflightTimeout)
 	defer cancel()
 	checks := make([]Check, len(refs))
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i, ref := range refs {
+	Each(refs, func(i int, ref schemas.Ref) {
 		r := d.Get(ref)
 		checks[i] = Check{Findings: schemas.Findings{Ref: ref, Attributes: r.Attributes}, Draft: d.Snapshot, Old: d.Base.Get(ref), New: r}
-		group.Go(func() error {
-			set.preflight(ctx, &checks[i])
-			return nil
-		})
-	}
-	_ = group.Wait() // no task returns an error
+		set.preflight(ctx, &checks[i])
+	})
 	var verdicts []schemas.Verdict
 	facts := map[schemas.Ref][]schemas.Field{}
 	for _, check := range checks {

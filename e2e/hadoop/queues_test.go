@@ -318,13 +318,19 @@ func TestAGroupExistsOnlyInItsDataCentres(t *testing.T) {
 	assert.Equal(t, "RUNNING", west.queue("root.outage").State)
 }
 
+// leader starts a replica, waits until it leads, and returns the options for another.
+func (y *yarn) leader() (*labtest.User, lab.ServerOptions) {
+	database, err := labtest.Lab.Database(y.t.Context())
+	require.NoError(y.t, err)
+	options := lab.ServerOptions{Database: database, YARN: map[string]*lab.YARN{"east": y.YARN}, Settings: labtest.Managing}
+	first := labtest.Start(y.t, options)
+	first.Live("team/t", `{}`)
+	return first, options
+}
+
 func TestOneReplicaLeadsAndAnotherTakesOver(t *testing.T) {
 	y := usualYARN(t)
-	database, err := labtest.Lab.Database(t.Context())
-	require.NoError(t, err)
-	options := lab.ServerOptions{Database: database, YARN: map[string]*lab.YARN{"east": y.YARN}, Settings: labtest.Managing}
-	first := labtest.Start(t, options)
-	first.Live("team/t", `{}`)
+	first, options := y.leader()
 	second := labtest.Start(t, options)
 	second.Live("resource_group/led", ofTeam)
 	log, err := os.ReadFile(filepath.Join(second.Server.Dir, "log"))
@@ -338,11 +344,7 @@ func TestOneReplicaLeadsAndAnotherTakesOver(t *testing.T) {
 
 func TestAFrozenLeaderLosesTheLeadAndWritesNothingStale(t *testing.T) {
 	y := usualYARN(t)
-	database, err := labtest.Lab.Database(t.Context())
-	require.NoError(t, err)
-	options := lab.ServerOptions{Database: database, YARN: map[string]*lab.YARN{"east": y.YARN}, Settings: labtest.Managing}
-	first := labtest.Start(t, options)
-	first.Live("team/t", `{}`)
+	first, options := y.leader()
 	first.Live("resource_group/frozen", `{"team":"t","on_drift":"revert"}`)
 	second := labtest.Start(t, options)
 

@@ -107,20 +107,6 @@ func (l *Lab) Database(ctx context.Context) (string, error) {
 	return server.NewDatabase(ctx)
 }
 
-// PIDs lists the processes that the lab has started.
-func (l *Lab) PIDs() []int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	var pids []int
-	for _, d := range l.daemons {
-		pids = append(pids, d.PID())
-	}
-	if l.postgres != nil {
-		pids = append(pids, l.postgres.Process.PID())
-	}
-	return pids
-}
-
 // Close stops every server and deletes the lab's data.
 func (l *Lab) Close() (err error) {
 	l.mu.Lock()

@@ -25,25 +25,19 @@ func (x *session) apply(ctx context.Context, directories []*directory) error {
 		x.routing = stored
 	}
 
-	mounts, failed := make([][]dfs.Mount, len(directories)), make([]bool, len(directories))
-	fail := func(i int, err error) {
-		if err != nil && !failed[i] {
-			directories[i].Fail(statusOf(err))
-			failed[i] = true
-		}
-	}
+	mounts := make([][]dfs.Mount, len(directories))
 	// In order of depth, so that a nested dataset never makes its outer one's directory.
 	for _, wave := range waves(directories) {
-		each(wave, func(_, i int) {
+		backend.Each(wave, func(_, i int) {
 			var err error
 			mounts[i], err = x.applyOne(ctx, directories[i])
-			fail(i, err)
+			directories[i].fail(err)
 		})
 	}
 	mounted := false
-	for i, changes := range mounts {
-		if len(changes) > 0 && !failed[i] {
-			fail(i, x.putMounts(ctx, directories[i], changes))
+	for i, d := range directories {
+		if len(mounts[i]) > 0 && !d.Failed() {
+			d.fail(x.putMounts(ctx, d, mounts[i]))
 			mounted = true
 		}
 	}
@@ -52,11 +46,13 @@ func (x *session) apply(ctx context.Context, directories []*directory) error {
 	if mounted {
 		after, reloadErr = x.recent.Get(ctx, time.Now(), x.reload)
 	}
-	each(directories, func(i int, d *directory) {
-		if d.Memo[memoSource] != "" && !failed[i] {
-			if fail(i, reloadErr); !failed[i] {
-				fail(i, x.endSwitch(ctx, d, after))
-			}
+	backend.Each(directories, func(_ int, d *directory) {
+		switch {
+		case d.Memo[memoSource] == "" || d.Failed():
+		case reloadErr != nil:
+			d.fail(reloadErr)
+		default:
+			d.fail(x.endSwitch(ctx, d, after))
 		}
 	})
 	return ctx.Err()

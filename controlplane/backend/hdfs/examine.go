@@ -31,10 +31,17 @@ func (d *directory) switches() bool {
 	return d.Writes() && d.here != d.target && d.Set[fieldLocation] != ""
 }
 
-// unfinished returns the location that an earlier switch has left behind.
-func (d *directory) unfinished() (dfs.Location, bool) {
+// unfinished reports whether an earlier switch has left a source behind.
+func (d *directory) unfinished() bool {
 	source, ok := parseLocation(d.Memo[memoSource])
-	return source, ok && source != d.here
+	return ok && source != d.here
+}
+
+// fail records the error of a write, if there is one.
+func (d *directory) fail(err error) {
+	if err != nil {
+		d.Fail(statusOf(err))
+	}
 }
 
 // examine observes one path and compares it with what is declared.

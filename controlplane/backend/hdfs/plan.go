@@ -6,28 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"lakeform.local/lakeform/controlplane/backend"
 	"lakeform.local/lakeform/controlplane/state"
 	"lakeform.local/lakeform/internal/wire"
 	"lakeform.local/lakeform/schemas"
 )
-
-// parallel bounds the calls in flight. A NameNode flushes concurrent edits together.
-const parallel = 8
-
-func each[T any](items []T, do func(int, T)) {
-	var group errgroup.Group
-	group.SetLimit(parallel)
-	for i, item := range items {
-		group.Go(func() error {
-			do(i, item)
-			return nil
-		})
-	}
-	_ = group.Wait() // no task returns an error
-}
 
 func (b *Backend) newSession(s *state.Snapshot, r *routing) *session {
 	return &session{Backend: b, s: s, routing: r, down: map[string]error{}}
@@ -41,7 +24,7 @@ func (b *Backend) Plan(ctx context.Context, s *state.Snapshot, since int64) (*ba
 	}
 	x, paths := b.newSession(s, r), b.scope(s, since)
 	directories := make([]*directory, len(paths))
-	each(paths, func(i int, p schemas.Path) {
+	backend.Each(paths, func(i int, p schemas.Path) {
 		d, err := x.examine(ctx, p)
 		if directories[i] = d; err != nil {
 			d.Hold = statusOf(err)
@@ -99,11 +82,11 @@ func (b *Backend) scope(s *state.Snapshot, since int64) []schemas.Path {
 func (x *session) sequence(directories []*directory) {
 	switching := map[schemas.Path]bool{}
 	for _, d := range directories {
-		if d.Hold != (wire.Status{}) || d.End == backend.Forget {
+		if d.Held() || d.End == backend.Forget {
 			continue
 		}
 		dissent := x.routing.dissent(d.path, d.here)
-		_, unfinished := d.unfinished()
+		unfinished := d.unfinished()
 		switch above := switchingAbove(d.path, switching); {
 		case above != "":
 			d.Hold = backend.Waiting("waits for the mount of " + string(above))

@@ -2,7 +2,6 @@ package yarn
 
 import (
 	"context"
-	"maps"
 	"time"
 
 	"lakeform.local/lakeform/controlplane/backend"
@@ -77,7 +76,6 @@ func (b *Backend) probeSettings(ctx context.Context, check *backend.Check, c *cl
 	}
 	m := rm.Mutation{Update: []rm.QueueChange{{Path: q.Key, Keys: keys}}}
 	if !q.Exists {
-		keys = maps.Clone(keys)
 		keys[keyCapacity] = share{form: parseShare(c.get(c.children[root][0], keyCapacity)).form}.String()
 		m = rm.Mutation{Add: []rm.QueueChange{{Path: root + ".lakeform-dry-run", Keys: keys}}}
 	}

@@ -26,7 +26,7 @@ type queue struct {
 	together bool
 }
 
-func (q *queue) writable() bool { return q.Hold == wire.Status{} && len(q.faults.Verdicts) == 0 }
+func (q *queue) writable() bool { return !q.Held() && len(q.faults.Verdicts) == 0 }
 
 // stoppedByUs reports whether lakeform stopped the queue, and so may start it.
 func (q *queue) stoppedByUs() bool {
@@ -213,7 +213,7 @@ func (r *renderer) checkKPI(q *queue) {
 			"Set yarn.acl.enable to true in yarn-site.xml")
 	case len(r.c.openKeys()) > 0:
 		q.faults.Invalid("", schemas.Value{}, "is in the KPI tier, but root's ACLs in "+r.idc+" admit everyone, and so would its queue",
-			"Run `lakeform doctor --fix`")
+			runFix)
 	default:
 		return
 	}
