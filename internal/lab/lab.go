@@ -123,7 +123,7 @@ func (l *Lab) Close() (err error) {
 
 // killDescendants ends YARN's containers, which have sessions of their own.
 func (d *Daemon) killDescendants() {
-	if d.process == nil {
+	if d.process == nil || !d.process.Running() {
 		return
 	}
 	for _, child := range Descendants(d.PID()) {

@@ -43,6 +43,16 @@ func Start(cmd *exec.Cmd, log string) (*Process, error) {
 // PID is the child's process id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
+// Running reports whether the child is alive. Once it is not, its id may be another process's.
+func (p *Process) Running() bool {
+	select {
+	case <-p.done:
+		return false
+	default:
+		return true
+	}
+}
+
 // Await polls ready until it succeeds, the child exits, or two minutes pass.
 func (p *Process) Await(ctx context.Context, ready func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
