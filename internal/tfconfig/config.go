@@ -32,7 +32,8 @@ type Resource struct {
 	Imported bool
 	Place    Place
 
-	places map[string]Place
+	places  map[string]Place
+	aliased bool
 }
 
 // At is the place of the top-level attribute with which a path such as
