@@ -43,7 +43,7 @@ func (s scope) expand() expansion {
 			x.by, expr = attr.Name, attr.Expr
 		}
 	}
-	known := true
+	var known bool
 	switch x.by {
 	case "count":
 		known = s.expandCount(&x, expr)

@@ -20,6 +20,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/hcl/v2/ext/tryfunc"
 	yaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
@@ -62,8 +63,8 @@ var pureFunctions = map[string]function.Function{
 	"try": tryfunc.TryFunc, "can": tryfunc.CanFunc,
 	"sensitive": raw(1, 1, markSensitive), "nonsensitive": raw(1, 1, unmarkSensitive), "issensitive": raw(1, 1, isSensitive),
 
-	"csvdecode": stdlib.CSVDecodeFunc, "jsondecode": shallow(stdlib.JSONDecodeFunc), "jsonencode": stdlib.JSONEncodeFunc,
-	"yamldecode": shallow(yaml.YAMLDecodeFunc), "yamlencode": yaml.YAMLEncodeFunc, "urlencode": textMap(url.QueryEscape),
+	"csvdecode": stdlib.CSVDecodeFunc, "jsondecode": ofTexts(1, decodeJSON), "jsonencode": stdlib.JSONEncodeFunc,
+	"yamldecode": ofTexts(1, decodeYAML), "yamlencode": yaml.YAMLEncodeFunc, "urlencode": textMap(url.QueryEscape),
 	"base64encode": textMap(toBase64), "base64decode": ofTexts(1, fromBase64),
 	"formatdate": stdlib.FormatDateFunc, "timeadd": stdlib.TimeAddFunc, "timecmp": ofTexts(2, compareTimes),
 }
@@ -134,14 +135,22 @@ func textTest(f func(string, string) bool) function.Function {
 	return ofTexts(2, func(args []string) (cty.Value, error) { return cty.BoolVal(f(args[0], args[1])), nil })
 }
 
-// shallow keeps a decoder, which recurses, from deeply nested text.
-func shallow(decode function.Function) function.Function {
-	return typed(func(args []cty.Value) (cty.Value, error) {
-		if deepest, _ := survey([]byte(args[0].AsString())); deepest > MaxNesting {
+// decodeJSON and decodeYAML keep decoders that recurse from deeply nested text.
+func decodeJSON(args []string) (cty.Value, error) {
+	dec := jsontext.NewDecoder(strings.NewReader(args[0]), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for _, err := dec.ReadToken(); err == nil; _, err = dec.ReadToken() {
+		if dec.StackDepth() > MaxNesting {
 			return cty.NilVal, fmt.Errorf("the text %w", errNesting)
 		}
-		return decode.Call(args)
-	}, cty.String)
+	}
+	return stdlib.JSONDecode(cty.StringVal(args[0]))
+}
+
+func decodeYAML(args []string) (cty.Value, error) {
+	if deepest, _ := survey([]byte(args[0])); deepest > MaxNesting || strings.Contains(args[0], strings.Repeat("- ", MaxNesting)) {
+		return cty.NilVal, fmt.Errorf("the text %w", errNesting)
+	}
+	return yaml.YAMLDecodeFunc.Call([]cty.Value{cty.StringVal(args[0])})
 }
 
 func digest(newHash func() hash.Hash, encode func([]byte) string) func(string) string {

@@ -207,6 +207,7 @@ func planned(t *schemas.Type, v, unknowns schemas.Value) schemas.Value {
 }
 
 // findAliased collects the blocks whose provider is not the root's default one.
+// A plan does not tell the provider of a block that is gone.
 func (p *plan) findAliased(m *plannedModule, prefix string, into map[string]bool) {
 	for _, r := range m.Resources {
 		if provider := p.Configuration.Providers[r.Provider]; provider.Alias != "" || provider.Module != "" && provider.Expressions != nil {

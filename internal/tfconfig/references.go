@@ -56,8 +56,8 @@ func (s scope) resolve(t hcl.Traversal, siblings []hcl.Traversal) reference {
 		s.undeclared(t, address)
 		return reference{}
 	}
-	n, value := s.force(d), cty.DynamicVal
-	switch {
+	var value cty.Value
+	switch n := s.force(d); {
 	case !n.done:
 		return reference{}
 	case d.block == "module":

@@ -1,0 +1,7 @@
+locals {
+  note = "overridden"
+}
+
+resource "lakeform_placement_policy" "east" {
+  idc = "east"
+}

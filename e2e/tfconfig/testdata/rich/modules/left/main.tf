@@ -1,0 +1,8 @@
+variable "given" {}
+
+output "first" { value = "left" }
+
+output "second" {
+  value     = "${var.given}-left"
+  sensitive = true
+}

@@ -1,0 +1,3 @@
+team     = "growth"
+layered  = "tfvars"
+not_null = null
