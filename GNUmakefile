@@ -36,6 +36,6 @@ lint: bin/lab
 bench:
 	go run ./internal/cmd/bench $(ONLY)
 
-# Rewrites docs/reference.md from schemas/.
+# Rewrites docs/reference.md and policies/input.schema.json.
 docs:
-	go run ./internal/cmd/reference > docs/reference.md
+	go run ./internal/cmd/reference

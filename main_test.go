@@ -32,8 +32,12 @@ func TestImportsFollowTheArchitecture(t *testing.T) {
 	}
 }
 
-func TestTheReferenceIsCurrent(t *testing.T) {
-	text, err := os.ReadFile("docs/reference.md")
+func TestGeneratedFilesAreCurrent(t *testing.T) {
+	files, err := reference.Files()
 	require.NoError(t, err)
-	assert.Equal(t, reference.Markdown(), string(text), "run `make docs`")
+	for path, want := range files {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.Equal(t, want, string(text), "run `make docs`")
+	}
 }

@@ -7,7 +7,7 @@ set -eu
 apply() (
   printf '\n== terraform apply in %s, as %s\n' "$1" "$2"
   mkdir -p ".lab/demo/$1"
-  cp "examples/$1/main.tf" ".lab/demo/$1/"
+  cp "examples/$1"/*.tf ".lab/demo/$1/"
   cd ".lab/demo/$1"
   LAKEFORM_TOKEN=$(lakeform token create --subject "$2" --role "$3")
   terraform init -input=false >/dev/null
@@ -51,6 +51,10 @@ What to try next:
   terraform -chdir=.lab/demo/growth plan
 
   # Ask for too much: set weight = 11 in .lab/demo/growth/main.tf, and plan again.
+
+  # Promote a job: set resource_group = "kpi" on revenue_report in .lab/demo/growth/jobs.tf.
+  lakeform check .lab/demo/growth --request
+  lakeform approval list
 
   make lab-down
 NEXT

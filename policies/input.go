@@ -9,7 +9,7 @@ import (
 )
 
 // Input is all that a policy sees: one operation, its actor, one hop of
-// references, and facts computed in Go.
+// references, and facts computed in Go. schema.go describes it to Rego.
 type Input struct {
 	Subject, Role string
 	Teams         []string // that list the subject as a member
@@ -37,14 +37,18 @@ func (in Input) value() ast.Value {
 		item("kind", ast.StringTerm(in.Ref.Kind)),
 		item("id", ast.StringTerm(in.Ref.ID)),
 		item("team", ast.StringTerm(in.Team)),
-		item("before", term(in.Before)),
-		item("after", term(in.After)),
 		item("adopts", ast.InternedTerm(in.Adopts)),
 		item("refs", ast.ObjectTerm(refs...)),
 		item("facts", term(schemas.Value{Shape: schemas.Object, Fields: in.Facts})),
 	}
 	if in.PreviousTeam != "" {
 		items = append(items, item("previous_team", ast.StringTerm(in.PreviousTeam)))
+	}
+	if in.Before.Shape != schemas.Null {
+		items = append(items, item("before", term(in.Before)))
+	}
+	if in.After.Shape != schemas.Null {
+		items = append(items, item("after", term(in.After)))
 	}
 	return ast.NewObject(items...)
 }

@@ -1,5 +1,5 @@
 # METADATA
-# title: Ownership
+# title: Built-in rules
 # description: >-
 #   Who may change what. Each rule names the good condition and denies its
 #   absence, so that a field missing from the input denies too.
@@ -8,9 +8,10 @@ package lakeform
 admin if input.actor.role == "admin"
 
 # METADATA
+# title: role
 # description: Only admins and members write.
 deny contains {
-	"rule": "role",
+	"rule": rego.metadata.rule().title,
 	"message": "cannot be changed with this token's role",
 	"fix": "Use a member or admin token",
 } if {
@@ -19,9 +20,10 @@ deny contains {
 }
 
 # METADATA
+# title: admin_only
 # description: Only an admin writes teams.
 deny contains {
-	"rule": "admin_only",
+	"rule": rego.metadata.rule().title,
 	"message": "can be changed only by an admin",
 	"fix": "Ask the platform team",
 } if {
@@ -30,22 +32,24 @@ deny contains {
 }
 
 # METADATA
+# title: owner
 # description: A member writes only its own teams' resources, as they were and as they become.
 deny contains {
-	"rule": "owner",
+	"rule": rego.metadata.rule().title,
 	"attribute": "team",
 	"message": sprintf("is not a team of %s", [object.get(input.actor, "subject", "this token")]),
 	"fix": "Use a token of one of that team's members",
 } if {
 	input.kind != "team"
 	not admin
-	not member_of(input.team)
+	not acts_for_owner
 }
 
 # METADATA
+# title: change_of_team
 # description: Only an admin hands a resource to another team.
 deny contains {
-	"rule": "change_of_team",
+	"rule": rego.metadata.rule().title,
 	"message": sprintf("belongs to team %q, and only an admin can give it to another", [input.previous_team]),
 	"fix": "Choose another name, or ask the platform team",
 } if {
@@ -53,4 +57,4 @@ deny contains {
 	not admin
 }
 
-member_of(team) if team in input.actor.teams
+acts_for_owner if input.team in input.actor.teams

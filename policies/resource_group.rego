@@ -2,24 +2,28 @@ package lakeform
 
 parent := input.refs.parent
 
+has_parent if contains(input.id, ".")
+
 owns_parent if parent.team == input.team
 
 # METADATA
+# title: top_level
 # description: Only an admin writes top-level groups.
 deny contains {
-	"rule": "top_level",
+	"rule": rego.metadata.rule().title,
 	"message": "is a top-level group, which only an admin can change",
 	"fix": "Set parent to a group that is shared or that your team owns",
 } if {
 	input.kind == "resource_group"
-	not contains(input.id, ".")
+	not has_parent
 	not admin
 }
 
 # METADATA
+# title: kpi_tier
 # description: Only an admin writes groups in the KPI tier.
 deny contains {
-	"rule": "kpi_tier",
+	"rule": rego.metadata.rule().title,
 	"message": "is in the KPI tier, which only an admin can change",
 	"fix": "Set parent to a group in the standard tier",
 } if {
@@ -29,9 +33,10 @@ deny contains {
 }
 
 # METADATA
+# title: parent
 # description: A team declares groups under one that it owns or that is shared.
 deny contains {
-	"rule": "parent",
+	"rule": rego.metadata.rule().title,
 	"attribute": "parent",
 	"message": sprintf("belongs to team %q and is not shared", [parent.team]),
 	"fix": "Choose a group that is shared or that your team owns",
@@ -45,9 +50,10 @@ deny contains {
 }
 
 # METADATA
+# title: weight_limit
 # description: Under another team's group, a team's weights stay within its limit.
 deny contains {
-	"rule": "weight_limit",
+	"rule": rego.metadata.rule().title,
 	"attribute": "weight",
 	"message": sprintf(
 		"brings the weights of team %q under %q to %v, over its limit of %v",
@@ -65,9 +71,10 @@ deny contains {
 }
 
 # METADATA
+# title: guest_percent
 # description: A percentage would escape limits.weight, so a guest uses weights.
 deny contains {
-	"rule": "guest_percent",
+	"rule": rego.metadata.rule().title,
 	"attribute": "capacity_percent",
 	"message": sprintf("is a share of %q, which belongs to team %q", [parent.id, parent.team]),
 	"fix": "Use weight, or ask an admin to set it",
@@ -80,9 +87,10 @@ deny contains {
 }
 
 # METADATA
+# title: split
 # description: A split stops a queue, so only an admin splits one that other teams use.
 deny contains {
-	"rule": "split",
+	"rule": rego.metadata.rule().title,
 	"attribute": "parent",
 	"message": "is a shared queue that has had applications, and with a child it would take no more",
 	"fix": "Ask an admin to declare its first child",
@@ -92,9 +100,10 @@ deny contains {
 }
 
 # METADATA
+# title: adoption
 # description: A queue that lakeform did not make is adopted by its parent's team or by an admin.
 deny contains {
-	"rule": "adoption",
+	"rule": rego.metadata.rule().title,
 	"message": "is a queue that exists already, under a group that your team does not own",
 	"fix": "Ask an admin to import it",
 } if {

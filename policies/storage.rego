@@ -1,9 +1,10 @@
 package lakeform
 
 # METADATA
+# title: storage_limit
 # description: A team's quotas stay within its storage limit.
 deny contains {
-	"rule": "storage_limit",
+	"rule": rego.metadata.rule().title,
 	"attribute": "quota.raw_space",
 	"message": sprintf("brings the quotas of team %q to %v MiB, over its limit of %v MiB", [input.team, storage.after, storage.limit]),
 	"fix": "Lower a quota, or ask an admin to raise the team's limits.storage",
@@ -17,9 +18,10 @@ deny contains {
 }
 
 # METADATA
+# title: foreign_policy
 # description: A member's datasets follow its own team's policies.
 deny contains {
-	"rule": "foreign_policy",
+	"rule": rego.metadata.rule().title,
 	"attribute": "placement",
 	"message": sprintf("belongs to team %q", [policy.team]),
 	"fix": "Declare a placement policy of your own",
@@ -33,9 +35,10 @@ deny contains {
 }
 
 # METADATA
+# title: shared_policy
 # description: A member's policies affect only its own team.
 deny contains {
-	"rule": "shared_policy",
+	"rule": rego.metadata.rule().title,
 	"message": sprintf("places datasets of team %q", [team]),
 	"fix": "Ask an admin to change it",
 } if {

@@ -3,7 +3,7 @@ package provider
 import (
 	"context"
 	"math"
-	"net/http"
+	"os"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -32,8 +32,8 @@ func (m *managed) put(ctx context.Context, op wire.Operation, plan tfsdk.Plan, s
 	op.Op, op.Kind, op.Attributes = wire.Put, m.kind.Name, wire.Declared(fromTerraform(plan.Raw))
 	op.ID = m.kind.ID(op.Attributes).Text
 	var stored wire.Resource
-	if err := m.run.write(ctx, op, func(ctx context.Context) (err error) {
-		if stored, err = m.run.api.Put(ctx, op); err == nil && op.Create {
+	if err := m.run.write(ctx, op, func(ctx context.Context, ask wire.Asking) (err error) {
+		if stored, err = m.run.api.Put(ctx, op, ask); err == nil && op.Create {
 			m.run.locked(func() { m.run.created[op.Ref()] = true })
 		}
 		return err
@@ -56,12 +56,12 @@ func (m *managed) Delete(ctx context.Context, req resource.DeleteRequest, resp *
 	defer m.run.busy()()
 	state := fromTerraform(req.State.Raw)
 	ref, kept := m.kind.Ref(state.Get(attrID).Text), phaseOf(state) == wire.Unmanaged
-	if err := m.run.write(ctx, wire.Operation{Op: wire.Delete, Kind: ref.Kind, ID: ref.ID}, func(ctx context.Context) error {
+	if err := m.run.write(ctx, wire.Operation{Op: wire.Delete, Kind: ref.Kind, ID: ref.ID}, func(ctx context.Context, ask wire.Asking) error {
 		// When only a resource's Terraform address changes, its create can come first.
 		if m.run.locked(func() { kept = kept || m.run.created[ref] }); kept {
 			return nil
 		}
-		return m.run.api.Delete(ctx, ref)
+		return m.run.api.Delete(ctx, ref, ask)
 	}); err != nil {
 		fail(&resp.Diagnostics, ref, "delete", err)
 		return
@@ -70,7 +70,7 @@ func (m *managed) Delete(ctx context.Context, req resource.DeleteRequest, resp *
 		return
 	}
 	switch left, err := m.run.api.Get(ctx, ref, waitTime); {
-	case client.Status(err) == http.StatusNotFound:
+	case client.Missing(err):
 	case err != nil:
 		resp.Diagnostics.AddWarning(ref.String()+" is deleted, but may not be gone yet", err.Error())
 	case left.Status.Phase == wire.Retiring:
@@ -79,8 +79,9 @@ func (m *managed) Delete(ctx context.Context, req resource.DeleteRequest, resp *
 }
 
 // write sends one operation. An interrupt does not cut a request short, since
-// the state must say whether the server has the resource.
-func (r *run) write(ctx context.Context, op wire.Operation, send func(context.Context) error) error {
+// the state must say whether the server has the resource. Only the last attempt
+// asks for an approval: a job may seem to rise just because of the order.
+func (r *run) write(ctx context.Context, op wire.Operation, send func(context.Context, wire.Asking) error) error {
 	r.locked(func() {
 		if !r.applying {
 			r.successes++ // dry runs that wait need wait no more
@@ -88,11 +89,12 @@ func (r *run) write(ctx context.Context, op wire.Operation, send func(context.Co
 		r.applying, r.stuck[op.Ref()] = true, op
 	})
 	defer r.locked(func() { delete(r.stuck, op.Ref()) })
+	ask := wire.Asking{Plan: r.plan, Reason: os.Getenv(client.ReasonVariable), NoRequest: true}
 	attempt := func() error {
 		turn := r.turn(op.Ref())
 		turn.Lock()
 		defer turn.Unlock()
-		return send(context.WithoutCancel(ctx))
+		return send(context.WithoutCancel(ctx), ask)
 	}
 	_, err := r.persist(ctx, math.MaxInt, attempt)
 	if !relational(err) || ctx.Err() != nil {
@@ -100,7 +102,8 @@ func (r *run) write(ctx context.Context, op wire.Operation, send func(context.Co
 	}
 	// All that wait may pass as one change. If not, each has its own error to show.
 	if stuck := r.snapshot(r.stuck); len(stuck) > 1 {
-		_, _ = r.api.Change(context.WithoutCancel(ctx), wire.Change{Operations: stuck})
+		_, _ = r.api.Change(context.WithoutCancel(ctx), wire.Change{Operations: stuck, Asking: ask})
 	}
+	ask.NoRequest = false
 	return attempt()
 }

@@ -100,7 +100,10 @@ func (r *run) dryRun(ctx context.Context, op wire.Operation) ([]schemas.Verdict,
 	var result wire.Result
 	crowded, err := r.persist(ctx, planWaiters, func() (err error) {
 		if !applying() {
-			result, err = r.api.Change(ctx, wire.Change{DryRun: true, Plan: r.plan, Operations: []wire.Operation{op}})
+			result, err = r.api.Change(ctx, wire.Change{DryRun: true, Asking: wire.Asking{Plan: r.plan}, Operations: []wire.Operation{op}})
+		}
+		if problem := held(err); problem != nil {
+			result.Verdicts, err = problem.Verdicts, nil
 		}
 		return err
 	})

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/go-json-experiment/json"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -61,12 +60,16 @@ func (m *managed) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 		found, err = m.run.api.Get(ctx, ref, 0)
 	}
 	switch {
-	case client.Status(err) == http.StatusNotFound, found.Status.Phase == wire.Retiring:
+	case client.Missing(err), found.Status.Phase == wire.Retiring:
 		resp.State.RemoveResource(ctx)
 	case err != nil:
 		fail(&resp.Diagnostics, ref, "read", err)
 	default:
 		resp.State.Raw = stateOf(req.State.Raw.Type(), found.Attributes, found.Computed)
+		// This is how a team learns that its job runs elsewhere because of another's.
+		if is, was := found.Status, state.Get(attrStatus); is.PromotedBy != "" && (string(is.Rank) != was.Get("rank").Text || is.RunsIn != was.Get("runs_in").Text) {
+			resp.Diagnostics.AddWarning(ref.String()+" has been promoted", "It runs in "+is.RunsIn+" at "+string(is.Rank)+", since "+is.PromotedBy+" depends on it.")
+		}
 	}
 }
 
@@ -77,7 +80,7 @@ func (m *managed) ImportState(ctx context.Context, req resource.ImportStateReque
 		return
 	}
 	found, err := m.run.api.Discover(ctx, ref)
-	if client.Status(err) == http.StatusNotFound {
+	if client.Missing(err) {
 		resp.Diagnostics.AddError("Could not import "+ref.String(), "It is not declared, and no cluster has it. "+
 			`A queue's id is its path without "root.", and an undeclared directory's is NAME:PATH.`)
 		return

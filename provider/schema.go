@@ -20,13 +20,15 @@ func stringsObject(names ...string) types.ObjectType {
 	return object
 }
 
-func computed() map[string]schema.Attribute {
+func computed(kind *schemas.Kind) map[string]schema.Attribute {
+	status, doc := stringsObject("phase", "reason"), "`phase` is `pending`, `live`, `failed` or `unmanaged`, and `reason` says why it is not live."
+	if kind == schemas.JobKind {
+		status = stringsObject("phase", "reason", "rank", "runs_in", "promoted_by")
+		doc += " `rank` and `runs_in` include promotion, and `promoted_by` names the KPI job or dataset that causes it."
+	}
 	return map[string]schema.Attribute{
-		attrID: schema.StringAttribute{Computed: true, MarkdownDescription: "The name, or a resource group's dotted path. It is known at plan time."},
-		attrStatus: schema.ObjectAttribute{
-			Computed: true, AttributeTypes: stringsObject("phase", "reason").AttrTypes,
-			MarkdownDescription: "`phase` is `pending`, `live`, `failed` or `unmanaged`, and `reason` says why it is not live.",
-		},
+		attrID:     schema.StringAttribute{Computed: true, MarkdownDescription: "The name, or a resource group's dotted path. It is known at plan time."},
+		attrStatus: schema.ObjectAttribute{Computed: true, AttributeTypes: status.AttrTypes, MarkdownDescription: doc},
 		attrDrift: schema.ListAttribute{
 			Computed: true, ElementType: stringsObject("backend", "object", "field", "declared", "observed"),
 			MarkdownDescription: "The declared fields that someone has changed in a cluster. The next apply undoes them.",
@@ -37,7 +39,7 @@ func computed() map[string]schema.Attribute {
 // ResourceSchema is a kind's Terraform schema. No declared attribute is
 // computed or has a default here, so the state holds just what was typed.
 func ResourceSchema(kind *schemas.Kind) schema.Schema {
-	attributes := computed()
+	attributes := computed(kind)
 	for _, a := range kind.Type.Attrs {
 		attributes[a.Name] = attribute(a)
 	}

@@ -120,7 +120,8 @@ func stateOf(t tftypes.Type, attributes schemas.Value, c wire.Computed) tftypes.
 		drift.Items = append(drift.Items, texts("backend", d.Backend, "object", d.Object, "field", d.Field, "declared", d.Declared, "observed", d.Observed))
 	}
 	return toTerraform(t, attributes.With(attrID, schemas.Str(c.ID)).With(attrDrift, drift).
-		With(attrStatus, texts("phase", string(c.Status.Phase), "reason", c.Status.Reason)))
+		With(attrStatus, texts("phase", string(c.Status.Phase), "reason", c.Status.Reason,
+			"rank", string(c.Status.Rank), "runs_in", c.Status.RunsIn, "promoted_by", c.Status.PromotedBy)))
 }
 
 // texts makes an object of names and strings in turn.

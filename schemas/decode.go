@@ -23,6 +23,11 @@ type Link struct {
 	To        Ref
 }
 
+// Same reports whether two links differ at most in their place in a list.
+func (l Link) Same(other Link) bool {
+	return l.To == other.To && RootOf(l.Attribute) == RootOf(other.Attribute)
+}
+
 // Declaration is a resource as its user typed it and as lakeform reads it.
 type Declaration struct {
 	Ref

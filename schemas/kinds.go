@@ -28,6 +28,7 @@ var Kinds = []*Kind{
 	ResourceGroupKind,
 	PlacementPolicyKind,
 	DatasetKind,
+	JobKind,
 }
 
 // Kind describes one kind of resource.
@@ -96,6 +97,9 @@ type Ref struct {
 }
 
 func (r Ref) String() string { return r.Kind + " " + quote(r.ID) }
+
+// Short is the ref as KIND/ID.
+func (r Ref) Short() string { return r.Kind + "/" + r.ID }
 
 // Compare orders refs by kind, then id.
 func (r Ref) Compare(other Ref) int {

@@ -15,10 +15,10 @@ var ResourceGroupKind = define[ResourceGroup]("resource_group",
 type ResourceGroup struct {
 	Owned
 	Parent     string `attr:"parent,replaces" ref:"resource_group" doc:"The group above this one, which the team must own or which must be shared. Without it the group is top-level, and only an admin writes it."`
-	Tier       string `attr:"tier" enum:"standard,kpi" doc:"Top-level groups only; the groups below inherit it. Without it, standard. Only an admin writes groups in the KPI tier, and their queues admit no team."`
+	Tier       string `attr:"tier" enum:"standard,kpi" doc:"Top-level groups only; the groups below inherit it. Without it, standard. Only an admin writes groups in the KPI tier, and their queues admit only the teams whose approved jobs run there."`
 	Scheduling string `attr:"scheduling" enum:"fifo,weighted,priority" doc:"How a leaf orders its applications. With fifo (the default) and priority, YARN starts them by priority and then arrival; with weighted it shares the queue between them."`
 	Share
-	Shared       bool                      `attr:"shared" doc:"Lets other teams declare groups below this one and, while it is a leaf, submit to it."`
+	Shared       bool                      `attr:"shared" doc:"Lets other teams declare groups below this one and, while it is a leaf, run jobs in it."`
 	IDCs         map[Name]Share            `attr:"idcs" doc:"The data centres in which the group exists, each with the values that differ there. Without it, all of its parent's."`
 	YarnSettings map[YarnSettingKey]string `attr:"yarn_settings" doc:"Other CapacityScheduler keys of the queue, without the queue's prefix, such as user-limit-factor. ACLs, capacity, state and priority cannot be set here."`
 }
@@ -32,12 +32,30 @@ type Share struct {
 	MaxQueued       *int64  `attr:"max_queued" range:"0,1000000" doc:"The most applications that may wait beyond max_running, in this leaf or in each leaf below. YARN fails the rest."`
 }
 
-// The KPI tier.
-const tierKPI = "kpi"
+// The tiers.
+const (
+	TierStandard = "standard"
+	TierKPI      = "kpi"
+)
+
+// TopOf names the top-level group at or above a group.
+func TopOf(group string) Ref {
+	top, _, _ := strings.Cut(group, ".")
+	return ResourceGroupKind.Ref(top)
+}
+
+// TierOf is a group's tier, or "" if its top-level group is not declared.
+func TierOf(w World, group string) string {
+	if top := w.Find(TopOf(group)); top != nil {
+		return cmp.Or(top.Spec.(*ResourceGroup).Tier, TierStandard)
+	}
+	return ""
+}
 
 // Indexes of resource groups. The top level's parent is "".
 const (
 	GroupsByParent  = "group.parent"
+	ClaimsByGroup   = "group.claims" // the jobs and KPI datasets that name a group
 	percentByParent = "group.percent"
 	weightByParent  = "group.weight" // keyed by parent and team; totals thousandths of a weight
 )
@@ -83,10 +101,7 @@ func (g *ResourceGroup) ExistsIn(w World, idc string) bool {
 }
 
 // IsKPI reports whether the group is in the KPI tier.
-func (g *ResourceGroup) IsKPI(w World) bool {
-	line := g.Lineage(w)
-	return line[len(line)-1].Tier == tierKPI
-}
+func (g *ResourceGroup) IsKPI(w World) bool { return TierOf(w, g.ID()) == TierKPI }
 
 // heaviest is the largest weight that the group has in any data centre.
 func (g *ResourceGroup) heaviest() float64 {

@@ -70,6 +70,9 @@ func (g *ResourceGroup) Review(r *Review) {
 			r.Conflict(Entry("idcs", idc), Value{}, "is a data centre in which the parent "+quote(g.Parent)+" does not exist", "Remove it, or add it to the parent")
 		}
 	}
+	if r.Old == nil && parent != nil {
+		g.reviewSplit(r)
+	}
 	if g.IDCs != nil {
 		g.reviewDescendants(r)
 	}
@@ -78,6 +81,14 @@ func (g *ResourceGroup) Review(r *Review) {
 			g.reviewSiblings(r, idc)
 			g.reviewLimits(r, idc)
 		}
+	}
+}
+
+// reviewSplit keeps a group a leaf while work is sent to it.
+func (g *ResourceGroup) reviewSplit(r *Review) {
+	for claimant := range r.After.Marked(ClaimsByGroup, g.Parent) {
+		r.Conflict("parent", Str(g.Parent), fmt.Sprintf("must stay a leaf, since %s names it", claimant.Ref), "Move that to another group first")
+		return
 	}
 }
 

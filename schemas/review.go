@@ -35,6 +35,13 @@ type Adopter interface {
 	OutsideName() string
 }
 
+// Claimant is a kind that can ask for a rank. It has that rank while the group
+// is in the KPI tier, and passes it on to all that it depends on.
+type Claimant interface {
+	// Claim returns "" for the group if it asks for none.
+	Claim() (group string, rank Rank)
+}
+
 // Mark files a resource under a key of an index, and adds to that key's total.
 type Mark struct {
 	Index, Key string

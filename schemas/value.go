@@ -81,6 +81,18 @@ func (v Value) Get(name string) Value {
 	return Value{}
 }
 
+// At returns what a path such as quota.files or reads[0].dataset leads to, or null.
+func (v Value) At(path string) Value {
+	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' || r == '[' || r == ']' }) {
+		if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(v.Items) {
+			v = v.Items[i]
+		} else {
+			v = v.Get(name)
+		}
+	}
+	return v
+}
+
 // With returns the object with one member set. Null removes the member.
 func (v Value) With(name string, member Value) Value {
 	i, found := v.find(name)

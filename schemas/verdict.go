@@ -18,12 +18,14 @@ const (
 	Invalid Level = "invalid" // the change cannot work
 	Denied  Level = "denied"  // the actor may not make it
 	Exists  Level = "exists"  // a create met a resource that someone else declared
-	Warning Level = "warning"
+	// NeedsApproval passes once an approver has agreed.
+	NeedsApproval Level = "needs_approval"
+	Warning       Level = "warning"
 )
 
 // Verdict is one finding about one resource.
 type Verdict struct {
-	Level     Level  `json:"level" jsonschema:"enum=invalid,enum=denied,enum=exists,enum=warning"`
+	Level     Level  `json:"level" jsonschema:"enum=invalid,enum=denied,enum=exists,enum=needs_approval,enum=warning"`
 	Kind      string `json:"kind"`
 	ID        string `json:"id"`
 	Attribute string `json:"attribute,omitempty"`
@@ -31,6 +33,8 @@ type Verdict struct {
 	Message   string `json:"message"`
 	Fix       string `json:"fix,omitempty"`
 	Rule      string `json:"rule,omitempty" jsonschema_description:"The policy rule that gave the verdict."`
+	Missing   Ref    `json:"missing,omitzero" jsonschema_description:"The resource that the attribute refers to, if the fault is that there is none."`
+	Unchecked bool   `json:"unchecked,omitzero" jsonschema_description:"A warning that a cluster could not be asked."`
 	// Relational tells the provider that the verdict may change once the rest
 	// of the Terraform run is known.
 	Relational bool `json:"relational,omitzero" jsonschema_description:"A change to another resource could lift this verdict."`
@@ -41,6 +45,9 @@ func (v Verdict) Ref() Ref { return Ref{Kind: v.Kind, ID: v.ID} }
 
 // Refuses reports whether the verdict stops the change.
 func (v Verdict) Refuses() bool { return v.Level != Warning }
+
+// Fault reports whether the verdict stops the change even with an approval.
+func (v Verdict) Fault() bool { return v.Refuses() && v.Level != NeedsApproval }
 
 // Detail is the verdict without the resource's name.
 func (v Verdict) Detail() string {
@@ -57,10 +64,29 @@ func (v Verdict) Detail() string {
 	return text + " " + v.Fix + "."
 }
 
+// Sentence is Detail for where the resource has been named before.
+func (v Verdict) Sentence() string {
+	if v.Attribute == "" {
+		return "It " + v.Detail()
+	}
+	return v.Detail()
+}
+
+// RootOf is the top-level attribute with which a path such as quota.files or writes[0] starts.
+func RootOf(attribute string) string {
+	if end := strings.IndexAny(attribute, ".["); end >= 0 {
+		return attribute[:end]
+	}
+	return attribute
+}
+
 func (v Verdict) String() string { return v.Ref().String() + ": " + v.Detail() }
 
 // Refused reports whether any of the verdicts stops the change.
 func Refused(verdicts []Verdict) bool { return slices.ContainsFunc(verdicts, Verdict.Refuses) }
+
+// Faulty reports whether the change would be refused even with an approval.
+func Faulty(verdicts []Verdict) bool { return slices.ContainsFunc(verdicts, Verdict.Fault) }
 
 // Findings collects the verdicts on one resource.
 type Findings struct {

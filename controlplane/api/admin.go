@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/go-chi/chi/v5"
 
 	"lakeform.local/lakeform/controlplane/change"
 	"lakeform.local/lakeform/controlplane/state"
 	"lakeform.local/lakeform/internal/wire"
+	"lakeform.local/lakeform/policies"
 	"lakeform.local/lakeform/schemas"
 )
 
@@ -82,6 +84,7 @@ func (a *API) Doctor(ctx context.Context, subject string, fix bool) ([]wire.Chec
 	if !durable {
 		checks[0].Health, checks[0].Message, checks[0].Fix = wire.Warning, "a crash can lose changes that were applied", "Set fsync and synchronous_commit to on"
 	}
+	checks = append(checks, checkPolicies(a.Decider.Policies))
 	if len(a.Backends) == 0 {
 		checks = append(checks, wire.Check{System: "hadoop", Name: "config", Health: wire.Warning,
 			Message: "no cluster is configured, so changes are checked and stored only", Fix: "Add a hadoop block with conf_dir to the server's config"})
@@ -100,6 +103,25 @@ func (a *API) Doctor(ctx context.Context, subject string, fix bool) ([]wire.Chec
 		}
 		return nil
 	})
+}
+
+// checkPolicies says whether the files in policy_dirs are the ones that run.
+func checkPolicies(engine *policies.Engine) wire.Check {
+	status := engine.Status()
+	check := wire.Check{System: "policies", Name: "rules", Health: wire.Broken, Fix: "Mend the file; the server reads it again within a second"}
+	switch {
+	case status.Problem != nil && status.Running:
+		check.Message = "the files in policy_dirs do not load, so the earlier ones still run: " + status.Problem.Error()
+	case status.Problem != nil:
+		check.Message = "the files in policy_dirs do not load, so every change is denied: " + status.Problem.Error()
+	case len(status.Dirs) > 0 && len(status.Rules) == 0:
+		check.Health, check.Message = wire.Warning, "the files in policy_dirs have no deny, warn or needs_approval rule"
+		check.Fix = "Add one, or remove policy_dirs from the server's config"
+	default:
+		check.Health, check.Message, check.Fix = wire.OK, strings.Join(append([]string{"built in"}, status.Rules...), ", "), ""
+	}
+	check.Message = strings.ToValidUTF8(check.Message, "?")
+	return check
 }
 
 func settings(repair []wire.Setting) schemas.Value {

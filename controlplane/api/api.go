@@ -2,6 +2,7 @@
 package api
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
 	"strconv"
@@ -27,6 +28,8 @@ type API struct {
 	Store    *store.Store
 	Decider  *change.Decider
 	Backends backend.Set
+	// Shares lists the queues whose part of a cluster differs between two states.
+	Shares func(ctx context.Context, before, after *state.Snapshot) []wire.ShareChange
 	// URL is where users reach the server, or "".
 	URL     string
 	Metrics *prometheus.Registry
@@ -110,7 +113,7 @@ func (a *API) authenticate(c *call) (err error) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		return errUnauthorized
 	}
-	hash := state.HashToken(strings.TrimSpace(secret))
+	hash := state.Hash(strings.TrimSpace(secret))
 	// A write checks its token again in the commit, so it need not catch up here.
 	if c.s, _ = a.Store.Current(); c.Method == http.MethodGet || c.s.Token(hash) == nil {
 		if c.s, err = a.Store.Latest(c.Context()); err != nil {

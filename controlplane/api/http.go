@@ -24,19 +24,21 @@ import (
 
 // Limits on a request, set well above real use.
 const (
-	maxResourceBytes = 1 << 20
-	maxChangeBytes   = 32 << 20
-	maxOperations    = 20000
-	maxPage          = 5000
-	defaultPage      = 500
-	maxWait          = time.Minute
+	maxResourceBytes   = 1 << 20
+	maxChangeBytes     = 32 << 20
+	maxOperations      = 20000
+	maxCheckBytes      = 128 << 20
+	maxCheckOperations = 200000
+	maxPage            = 5000
+	defaultPage        = 500
+	maxWait            = time.Minute
 )
 
 func problem(status int, detail string, verdicts ...schemas.Verdict) *wire.Problem {
 	return &wire.Problem{Title: http.StatusText(status), Status: status, Detail: detail + ".", Verdicts: verdicts}
 }
 
-// refusal is the problem of a change whose verdicts refuse it, or nil.
+// refusal is the problem of a change that has a fault, or nil.
 func refusal(verdicts []schemas.Verdict) error {
 	has := func(level schemas.Level) bool {
 		return slices.ContainsFunc(verdicts, func(v schemas.Verdict) bool { return v.Level == level })

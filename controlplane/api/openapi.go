@@ -2,12 +2,12 @@ package api
 
 import (
 	"cmp"
-	"encoding/json"
 	"reflect"
 	"strings"
 
 	"github.com/invopop/jsonschema"
 
+	"lakeform.local/lakeform/internal/describe"
 	"lakeform.local/lakeform/internal/wire"
 	"lakeform.local/lakeform/schemas"
 )
@@ -124,44 +124,11 @@ func schemaOf(t reflect.Type, kind *schemas.Kind) *jsonschema.Schema {
 }
 
 func kindSchema(kind *schemas.Kind) *jsonschema.Schema {
-	schema := typeSchema(kind.Type)
+	schema := describe.Type(kind.Type)
 	schema.Description = kind.Doc
 	for name, computed := range schemaOf(reflect.TypeFor[wire.Computed](), nil).Properties.FromOldest() {
 		computed.ReadOnly = true
 		schema.Properties.Set(name, computed)
-	}
-	return schema
-}
-
-func typeSchema(t *schemas.Type) *jsonschema.Schema {
-	switch {
-	case t.Shape == schemas.Bool:
-		return &jsonschema.Schema{Type: "boolean"}
-	case t.Shape == schemas.Number:
-		schema := &jsonschema.Schema{Type: "number", Minimum: json.Number(schemas.Num(t.Min).Text), Maximum: json.Number(schemas.Num(t.Max).Text)}
-		if t.Whole {
-			schema.Type = "integer"
-		}
-		return schema
-	case t.Shape == schemas.String:
-		schema := &jsonschema.Schema{Type: "string"}
-		for _, choice := range t.Enum {
-			schema.Enum = append(schema.Enum, choice)
-		}
-		return schema
-	case t.Shape == schemas.List:
-		return &jsonschema.Schema{Type: "array", Items: typeSchema(t.Elem)}
-	case t.Elem != nil:
-		return &jsonschema.Schema{Type: "object", AdditionalProperties: typeSchema(t.Elem)}
-	}
-	schema := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema}
-	for _, attr := range t.Attrs {
-		member := typeSchema(attr.Type)
-		member.Description = attr.Describe()
-		schema.Properties.Set(attr.Name, member)
-		if attr.Required && !attr.Replaces { // the id gives the others
-			schema.Required = append(schema.Required, attr.Name)
-		}
 	}
 	return schema
 }

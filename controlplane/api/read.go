@@ -14,6 +14,7 @@ import (
 
 func (a *API) view(s *state.Snapshot, r *state.Resource) wire.Resource {
 	status, drift := a.Backends.Status(s, r)
+	status.Standing = s.Place(r.Ref)
 	return wire.Resource{Attributes: r.Attributes, Computed: wire.Computed{ID: r.ID, Revision: r.Revision, Status: status, Drift: drift}}
 }
 

@@ -19,10 +19,17 @@ type route struct {
 type parameter struct{ name, doc string }
 
 var (
-	limitParameter = parameter{"limit", "The most items to return, up to 5000. Without it, 500."}
-	afterParameter = parameter{"after", "The next of the page before."}
-	teamParameter  = parameter{"team", "Only this team's resources."}
+	limitParameter   = parameter{"limit", "The most items to return, up to 5000. Without it, 500."}
+	afterParameter   = parameter{"after", "The next of the page before."}
+	teamParameter    = parameter{"team", "Only this team's resources."}
+	askingParameters = []parameter{
+		{"reason", "For the approver, if the change needs one."},
+		{"no_request", "With true, refuse a change that needs an approval without opening a request."},
+		{"plan", "Names one run of Terraform, as in a change."},
+	}
 
+	approvalType = reflect.TypeFor[wire.Approval]()
+	decisionType = reflect.TypeFor[wire.Decision]()
 	resourceType = reflect.TypeFor[wire.Resource]()
 	pageType     = reflect.TypeFor[wire.Page[wire.Resource]]()
 )
@@ -42,13 +49,24 @@ var routes = []route{
 	{
 		method: "PUT", path: "/v1/{kind}/{id}", summary: "Create or replace a resource. With If-None-Match: * it only creates.",
 		handle: (*API).put, body: resourceType, reply: resourceType,
-		query: []parameter{{"adopt", "With true, take over the queue or directory if it exists already."}},
+		query: append([]parameter{{"adopt", "With true, take over the queue or directory if it exists already."}}, askingParameters...),
 	},
-	{method: "DELETE", path: "/v1/{kind}/{id}", summary: "Delete a resource. It is retiring until nothing needs it.", handle: (*API).delete},
+	{method: "DELETE", path: "/v1/{kind}/{id}", summary: "Delete a resource. It is retiring until nothing needs it.", handle: (*API).delete, query: askingParameters},
 	{
 		method: "POST", path: "/v1/changes", summary: "Check or make several changes, all or nothing.",
 		handle: (*API).changes, body: reflect.TypeFor[wire.Change](), reply: reflect.TypeFor[wire.Result](),
 	},
+	{
+		method: "POST", path: "/v1/check", summary: "Say what a whole change would do, even if it is refused. What is stored just so is not judged.",
+		handle: (*API).check, body: reflect.TypeFor[wire.Proposal](), reply: reflect.TypeFor[wire.Assessment](),
+	},
+	{
+		method: "GET", path: "/v1/approvals", summary: "List requests for approval, newest first.", handle: (*API).approvals, reply: reflect.TypeFor[wire.Page[wire.Approval]](),
+		query: []parameter{{"state", "Only pending, approved, rejected or expired ones."}, {"team", "Only those that this team asks for, or that promote its jobs."}, limitParameter, afterParameter},
+	},
+	{method: "GET", path: "/v1/approvals/{id}", summary: "Read a request.", handle: (*API).approval, reply: approvalType},
+	{method: "POST", path: "/v1/approvals/{id}/approve", summary: "Approve a request.", handle: answering(wire.Approved), body: decisionType, reply: approvalType},
+	{method: "POST", path: "/v1/approvals/{id}/reject", summary: "Reject a request, or an approval that is not yet used.", handle: answering(wire.Rejected), body: decisionType, reply: approvalType},
 	{
 		method: "GET", path: "/v1/status", summary: "List what is not live.", handle: (*API).status, reply: reflect.TypeFor[wire.Progress](),
 		query: []parameter{teamParameter, {"wait", "A duration up to 1m: answer as soon as nothing is on its way."}},

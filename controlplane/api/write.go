@@ -1,8 +1,7 @@
 package api
 
 import (
-	"fmt"
-	"net/http"
+	"errors"
 	"slices"
 
 	"lakeform.local/lakeform/controlplane/change"
@@ -10,6 +9,11 @@ import (
 	"lakeform.local/lakeform/internal/wire"
 	"lakeform.local/lakeform/schemas"
 )
+
+// single is the change of a PUT or a DELETE.
+func (c *call) single(op wire.Operation) wire.Change {
+	return wire.Change{Operations: []wire.Operation{op}, Asking: wire.Asking{Plan: c.query("plan"), Reason: c.query("reason"), NoRequest: c.query("no_request") == "true"}}
+}
 
 func (a *API) put(c *call) error {
 	ref, err := c.ref()
@@ -20,7 +24,7 @@ func (a *API) put(c *call) error {
 	if err := c.read(&op.Attributes, maxResourceBytes); err != nil {
 		return err
 	}
-	result, err := a.change(c, wire.Change{Operations: []wire.Operation{op}})
+	result, err := a.change(c, c.single(op))
 	if err != nil {
 		return err
 	}
@@ -32,7 +36,7 @@ func (a *API) put(c *call) error {
 func (a *API) delete(c *call) error {
 	ref, err := c.ref()
 	if err == nil {
-		_, err = a.change(c, wire.Change{Operations: []wire.Operation{{Op: wire.Delete, Kind: ref.Kind, ID: ref.ID}}})
+		_, err = a.change(c, c.single(wire.Operation{Op: wire.Delete, Kind: ref.Kind, ID: ref.ID}))
 	}
 	if err != nil {
 		return err
@@ -46,7 +50,7 @@ func (a *API) changes(c *call) error {
 		return err
 	}
 	if len(body.Operations) > maxOperations {
-		return problem(http.StatusRequestEntityTooLarge, fmt.Sprintf("A change has at most %d operations", maxOperations))
+		return tooMany("A change", maxOperations)
 	}
 	result, err := a.change(c, body)
 	if err != nil {
@@ -55,57 +59,76 @@ func (a *API) changes(c *call) error {
 	return c.reply(&result)
 }
 
+var errRefused = errors.New("the verdicts refuse the change")
+
 // change takes every change the same way: decide on a draft, ask the clusters,
 // and unless it is a dry run, decide again in the commit. It leaves the
 // resulting state in c.s.
-func (a *API) change(c *call, body wire.Change) (result wire.Result, err error) {
-	request := change.Read(change.Actor{Subject: c.token.Subject, Role: c.token.Role}, body.Operations)
-	var fromClusters []schemas.Verdict
+func (a *API) change(c *call, body wire.Change) (wire.Result, error) {
+	request := change.Read(c.actor(), body.Operations)
+	var tried attempt
 	if body.DryRun || len(a.Backends) > 0 && slices.ContainsFunc(body.Operations, func(op wire.Operation) bool { return op.Op == wire.Put }) {
-		if result, fromClusters, err = a.dryRun(c, request, body); err != nil {
-			return result, err
+		latest, err := a.latest(c)
+		if err != nil {
+			return wire.Result{}, err
 		}
-		result.Verdicts = append(result.Verdicts, fromClusters...)
-		if err := refusal(result.Verdicts); err != nil || body.DryRun {
-			return result, err
+		p := &plan{}
+		if body.DryRun {
+			p = a.planOf(c, body.Plan)
+		}
+		tried = a.dryRun(c, latest, p, request)
+	}
+	if !body.DryRun && !schemas.Refused(tried.all().Verdicts) {
+		switch err := a.commit(c, func(d *state.Draft) error {
+			if tried.draft, tried.decided = d, a.Decider.Decide(c.Context(), d, request); schemas.Refused(tried.decided.Verdicts) {
+				return errRefused
+			}
+			return nil
+		}); {
+		case err == nil:
+			c.s = tried.draft.Snapshot
+		case !errors.Is(err, errRefused):
+			return wire.Result{}, err
 		}
 	}
-	var decided wire.Result
-	var after *state.Snapshot
-	if err := a.commit(c, func(d *state.Draft) error {
-		decided, after = a.Decider.Decide(c.Context(), d, request), d.Snapshot
-		return refusal(decided.Verdicts)
-	}); err != nil {
-		return result, err
+	result := tried.all()
+	if len(result.Needs) > 0 && !schemas.Faulty(result.Verdicts) {
+		return result, a.hold(c, body, result)
 	}
-	c.s, decided.Verdicts = after, append(decided.Verdicts, fromClusters...)
-	return decided, nil
+	return result, refusal(result.Verdicts)
+}
+
+// attempt is a decision, and what the clusters have said of its change.
+type attempt struct {
+	draft        *state.Draft
+	decided      wire.Result
+	fromClusters []schemas.Verdict
+}
+
+func (t attempt) all() wire.Result {
+	t.decided.Verdicts = slices.Concat(t.decided.Verdicts, t.fromClusters)
+	return t.decided
 }
 
 // dryRun decides on a draft, and asks the clusters about what passes. A
 // resource that is denied never reaches them.
-func (a *API) dryRun(c *call, request *change.Request, body wire.Change) (result wire.Result, fromClusters []schemas.Verdict, err error) {
-	latest, err := a.latest(c)
-	if err != nil {
-		return result, nil, err
-	}
-	var d *state.Draft
-	a.planOf(c, body).extend(latest, func(draft *state.Draft) bool {
-		d, result = draft, a.Decider.Decide(c.Context(), draft, request)
-		return !schemas.Refused(result.Verdicts)
+func (a *API) dryRun(c *call, latest *state.Snapshot, p *plan, request *change.Request) (t attempt) {
+	p.extend(latest, request, func(d *state.Draft) bool {
+		t.draft, t.decided = d, a.Decider.Decide(c.Context(), d, request)
+		return !schemas.Faulty(t.decided.Verdicts)
 	})
-	refused := map[schemas.Ref]bool{}
-	for _, v := range result.Verdicts {
-		refused[v.Ref()] = refused[v.Ref()] || v.Refuses()
+	faulty := map[schemas.Ref]bool{}
+	for _, v := range t.decided.Verdicts {
+		faulty[v.Ref()] = faulty[v.Ref()] || v.Fault()
 	}
 	var changed []schemas.Ref
-	for _, effect := range result.Effects {
-		if ref := (schemas.Ref{Kind: effect.Kind, ID: effect.ID}); !refused[ref] && (effect.Action == wire.Created || effect.Action == wire.Updated) {
-			changed = append(changed, ref)
+	for _, effect := range t.decided.Effects {
+		if !faulty[effect.Ref()] && (effect.Action == wire.Created || effect.Action == wire.Updated) {
+			changed = append(changed, effect.Ref())
 		}
 	}
-	if fromClusters, request.Facts = a.Backends.Preflight(c.Context(), d, changed); len(request.Facts) > 0 {
-		result = a.Decider.Decide(c.Context(), d.Base.Draft(d.Now), request)
+	if t.fromClusters, request.Facts = a.Backends.Preflight(c.Context(), t.draft, changed); len(request.Facts) > 0 {
+		t.decided = a.Decider.Decide(c.Context(), t.draft.Base.Draft(t.draft.Now), request)
 	}
-	return result, fromClusters, nil
+	return t
 }

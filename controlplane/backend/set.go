@@ -45,6 +45,14 @@ func (set Set) Status(s *state.Snapshot, r *state.Resource) (wire.Status, []wire
 				worsen(b, o.Status)
 			}
 		}
+		// A KPI job is not live before its queue admits it.
+		if standing := s.Standing(r.Ref); standing != nil && r.Reranks && !behind {
+			for o := range s.ObjectsOf(schemas.ResourceGroupKind.Ref(standing.Group), b.Name()) {
+				if o.Status.Phase != wire.Live {
+					worsen(b, wire.Status{Phase: wire.Pending, Reason: o.Key + " " + o.Status.Reason, Blocked: !o.Status.Moving()})
+				}
+			}
+		}
 		switch {
 		case behind && loop.Problem != "":
 			worsen(b, Blocked(loop.Problem))
@@ -127,8 +135,10 @@ func (set Set) preflight(ctx context.Context, check *Check) {
 			err = b.Preflight(ctx, check)
 		}
 		if err != nil {
-			check.Warn("", schemas.Value{}, fmt.Sprintf("could not be checked against %s: %v", b.Name(), err),
-				"It can be applied, and is checked when the cluster answers")
+			check.Add(schemas.Verdict{
+				Level: schemas.Warning, Unchecked: true, Message: fmt.Sprintf("could not be checked against %s: %v", b.Name(), err),
+				Fix: "It can be applied, and is checked when the cluster answers",
+			}, schemas.Value{})
 		}
 	}
 }

@@ -2,17 +2,17 @@ package change
 
 import (
 	"context"
-	"strings"
+	"slices"
 
 	"lakeform.local/lakeform/controlplane/state"
 	"lakeform.local/lakeform/policies"
 	"lakeform.local/lakeform/schemas"
 )
 
-// authorize adds the policies' denials to the review, and reports whether there were any.
-func (c *Decider) authorize(ctx context.Context, review *schemas.Review, request *Request, teams []string, old, now *state.Resource) bool {
+// authorize adds the policies' denials and warnings to the review, and returns what they want approved.
+func (t *trial) authorize(ctx context.Context, review *schemas.Review, old, now *state.Resource) (asks []policies.Finding) {
 	input := policies.Input{
-		Subject: request.Actor.Subject, Role: string(request.Actor.Role), Teams: teams,
+		Subject: t.request.Actor.Subject, Role: string(t.request.Actor.Role), Teams: t.teams,
 		Action: "create", Ref: now.Ref, Team: now.Spec.Owner(), After: now.Attributes,
 		Adopts: now.Adopts != "" && (old == nil || old.Adopts != now.Adopts),
 		Refs:   make(map[string]*schemas.Stored, len(now.Links)),
@@ -34,27 +34,30 @@ func (c *Decider) authorize(ctx context.Context, review *schemas.Review, request
 	if informer, ok := now.Spec.(schemas.Informer); ok {
 		input.Facts = informer.Facts(review)
 	}
-	input.Facts = append(input.Facts, request.Facts[now.Ref]...)
+	input.Facts = slices.Concat(input.Facts, t.rankFacts(now.Ref), t.request.Facts[now.Ref])
 
-	denials, err := c.Policies.Deny(ctx, input)
+	findings, err := t.policies.Judge(ctx, input)
 	if err != nil {
-		denials = []policies.Denial{{Rule: "error", Message: "could not be checked against the policies: " + err.Error(), Fix: "Try again"}}
-	}
-	before := len(review.Verdicts)
-	for _, denial := range denials {
-		var value schemas.Value
-		if denial.Attribute != "" {
-			value = now.Attributes
-			for name := range strings.SplitSeq(denial.Attribute, ".") {
-				value = value.Get(name)
-			}
-		}
 		review.Add(schemas.Verdict{
-			Level: schemas.Denied, Rule: denial.Rule, Attribute: denial.Attribute,
-			Message: denial.Message, Fix: denial.Fix, Relational: denial.Relational,
-		}, value)
+			Level: schemas.Denied, Rule: "error", Message: "could not be checked against the policies: " + err.Error(), Fix: "Tell the platform team",
+		}, schemas.Value{})
 	}
-	return len(review.Verdicts) > before
+	for _, finding := range findings {
+		if finding.Level == schemas.NeedsApproval {
+			asks = append(asks, finding)
+		} else {
+			review.Add(finding.Verdict, valueAt(now, finding.Attribute))
+		}
+	}
+	return asks
+}
+
+// valueAt is null for a verdict on the resource as a whole.
+func valueAt(r *state.Resource, attribute string) schemas.Value {
+	if attribute == "" {
+		return schemas.Value{}
+	}
+	return r.Attributes.At(attribute)
 }
 
 // teamsOf includes a deleted team, whose members must still be able to clear up.

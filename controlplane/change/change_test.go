@@ -21,14 +21,20 @@ type world struct {
 	t       testing.TB
 	decider *Decider
 	s       *state.Snapshot
+	now     time.Time
 }
 
-func newWorld(t testing.TB) *world {
-	engine, err := policies.Compile(t.Context())
+func emptyWorld(t testing.TB, policyDirs ...string) *world {
+	engine, err := policies.Compile(t.Context(), policyDirs...)
 	require.NoError(t, err)
-	w := &world{t, &Decider{Policies: engine, Clusters: backend.Set{}, Site: schemas.Site{
+	require.NoError(t, engine.Status().Problem)
+	return &world{t, &Decider{Policies: engine, Clusters: backend.Set{}, Site: schemas.Site{
 		{Name: "east", Nameservices: []string{"east", "east2"}}, {Name: "west", Nameservices: []string{"west"}},
-	}}, state.Empty()}
+	}}, state.Empty(), time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)}
+}
+
+func newWorld(t testing.TB, policyDirs ...string) *world {
+	w := emptyWorld(t, policyDirs...)
 	require.Empty(t, w.do("admin", `
 		team platform {}
 		team a {"members":["ann"],"paths":["/a"],"limits":{"weight":5,"storage":"10TiB"}}
@@ -43,13 +49,8 @@ func newWorld(t testing.TB) *world {
 	return w
 }
 
-// do makes a change of lines "[adopt:]KIND ID [JSON]", and returns the refusals. A line without JSON deletes.
-func (w *world) do(subject, lines string) (refusals string) {
-	actor := Actor{Subject: subject, Role: wire.Member}
-	if subject == "admin" {
-		actor.Role = wire.Admin
-	}
-	var ops []wire.Operation
+// read takes lines of "[adopt:]KIND ID [JSON]". A line without JSON deletes.
+func (w *world) read(lines string) (ops []wire.Operation) {
 	for line := range strings.Lines(strings.TrimSpace(lines)) {
 		words := strings.SplitN(strings.TrimSpace(line), " ", 3)
 		kind, adopt := strings.CutPrefix(words[0], "adopt:")
@@ -60,8 +61,21 @@ func (w *world) do(subject, lines string) (refusals string) {
 		}
 		ops = append(ops, op)
 	}
-	d := w.s.Draft(time.Now())
-	for _, v := range w.decider.Decide(w.t.Context(), d, Read(actor, ops)).Verdicts {
+	return ops
+}
+
+func (w *world) decide(subject string, ops []wire.Operation) (*state.Draft, wire.Result) {
+	actor, d := Actor{Subject: subject, Role: wire.Member}, w.s.Draft(w.now)
+	if subject == "admin" {
+		actor.Role = wire.Admin
+	}
+	return d, w.decider.Decide(w.t.Context(), d, Read(actor, ops))
+}
+
+// do makes a change, and returns the refusals.
+func (w *world) do(subject, lines string) (refusals string) {
+	d, result := w.decide(subject, w.read(lines))
+	for _, v := range result.Verdicts {
 		if v.Refuses() {
 			refusals += v.Rule + ": " + v.String() + "\n"
 		}

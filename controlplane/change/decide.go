@@ -5,8 +5,9 @@ package change
 
 import (
 	"context"
-	"fmt"
 	"slices"
+
+	"github.com/sourcegraph/conc/iter"
 
 	"lakeform.local/lakeform/controlplane/state"
 	"lakeform.local/lakeform/internal/wire"
@@ -30,20 +31,28 @@ type Decider struct {
 }
 
 // Decide applies a request to a fresh draft and judges each operation against
-// the state after all of them. If a verdict refuses, the draft must be dropped.
+// the state after all of them. If a verdict refuses, the draft must not be
+// committed. One that lacks only an approval is whole, and can be built on.
 func (c *Decider) Decide(ctx context.Context, d *state.Draft, request *Request) wire.Result {
 	result := wire.Result{Verdicts: slices.Clone(request.faults), Effects: make([]wire.Effect, len(request.steps))}
 	for i := range request.steps {
 		s := &request.steps[i]
 		result.Effects[i] = wire.Effect{Kind: s.Kind, ID: s.ID, Action: c.apply(d, request.Actor, s)}
 	}
-	teams := teamsOf(d.Base, request.Actor.Subject)
-	for i := range request.steps {
-		result.Verdicts = append(result.Verdicts, c.judge(ctx, d, request, teams, &request.steps[i])...)
+	session, end := c.Policies.Begin(ctx, d.Now, len(request.steps))
+	defer end()
+	t := &trial{Draft: d, request: request, site: c.Site, policies: session, teams: teamsOf(d.Base, request.Actor.Subject), ranking: rank(d), cycles: findCycles(d)}
+	judged := make([]judgement, len(request.steps))
+	each(request.steps, func(i int, s *step) { judged[i] = t.judge(ctx, s, result.Effects[i].Action) })
+
+	var needs needs
+	for _, j := range judged {
+		result.Verdicts = append(append(result.Verdicts, j.verdicts...), needs.add(t, j)...)
 	}
-	if schemas.Refused(result.Verdicts) {
+	if result.Impact = t.impact(needs); schemas.Faulty(result.Verdicts) {
 		return result
 	}
+	t.settle(needs)
 	for _, s := range request.steps {
 		if old := d.Base.Get(s.Ref()); old != nil {
 			c.purge(d, old.Ref)
@@ -53,12 +62,41 @@ func (c *Decider) Decide(ctx context.Context, d *state.Draft, request *Request) 
 	return result
 }
 
+// Assume puts a request's resources into a draft unjudged, as a state to judge others against.
+func (c *Decider) Assume(d *state.Draft, request *Request) {
+	for i := range request.steps {
+		c.apply(d, request.Actor, &request.steps[i])
+	}
+	d.Rerank()
+}
+
+// WithBefore adds to each update of a draft's result what it replaces.
+func WithBefore(d *state.Draft, result wire.Result) wire.Result {
+	for i := range result.Effects {
+		if effect := &result.Effects[i]; effect.Action == wire.Updated {
+			effect.Before = d.Base.Get(effect.Ref()).Attributes
+		}
+	}
+	return result
+}
+
+// each spreads a large change over the processors. A panic reaches the caller.
+func each[T any](items []T, do func(int, *T)) {
+	if len(items) > 16 {
+		iter.ForEachIdx(items, do)
+		return
+	}
+	for i := range items {
+		do(i, &items[i])
+	}
+}
+
 func (c *Decider) apply(d *state.Draft, actor Actor, s *step) wire.Action {
 	old := d.Get(s.Ref())
 	absent := old == nil || old.Retiring
 	by := state.Provenance{Subject: actor.Subject, ByAdmin: actor.Role == wire.Admin}
 	if old != nil {
-		by.Adopts = old.Adopts
+		by.Adopts, by.Reranks = old.Adopts, old.Reranks
 	}
 	if s.Op == wire.Delete {
 		if absent {
@@ -79,49 +117,6 @@ func (c *Decider) apply(d *state.Draft, actor Actor, s *step) wire.Action {
 		return wire.Created
 	}
 	return wire.Updated
-}
-
-func (c *Decider) judge(ctx context.Context, d *state.Draft, request *Request, teams []string, s *step) []schemas.Verdict {
-	old, now := d.Base.Get(s.Ref()), d.Get(s.Ref())
-	if now == nil {
-		return nil // a delete of nothing
-	}
-	review := &schemas.Review{
-		Findings: schemas.Findings{Ref: now.Ref, Attributes: now.Attributes, Verdicts: slices.Clone(s.faults)},
-		Site:     c.Site, Before: d.Base, After: d.Snapshot,
-	}
-	if old != nil && !old.Retiring {
-		review.Old = old.Spec
-	}
-	if s.Op == wire.Put {
-		checkLinks(review, now, old)
-		if reviewer, ok := now.Spec.(schemas.Reviewer); ok {
-			reviewer.Review(review)
-		}
-	}
-	denied := c.authorize(ctx, review, request, teams, old, now)
-	retry := review.Old != nil && old.Subject == request.Actor.Subject && old.Attributes.Equal(now.Attributes)
-	if s.Op == wire.Put && s.Create && review.Old != nil && !retry && !denied {
-		review.Add(schemas.Verdict{
-			Level: schemas.Exists, Relational: true,
-			Message: fmt.Sprintf("is declared already, last by %s for team %q", old.Subject, old.Spec.Owner()),
-			Fix:     "Choose another name, or import it if this configuration is to take it over",
-		}, schemas.Value{})
-	}
-	return review.Verdicts
-}
-
-// checkLinks refuses a dangling reference, and a new one to a retiring resource.
-func checkLinks(r *schemas.Review, now, old *state.Resource) {
-	for _, link := range now.Links {
-		switch to := r.After.Find(link.To); {
-		case to == nil:
-			r.Conflict(link.Attribute, schemas.Str(link.To.ID), "is not a "+link.To.Kind+" that exists",
-				"Check the spelling, or declare it. If this configuration declares it, refer to its id, so that it is made first")
-		case to.Retiring && (old == nil || !slices.Contains(old.Links, link)):
-			r.Conflict(link.Attribute, schemas.Str(link.To.ID), "has been deleted, and serves only what referred to it before", "Declare it again, or choose another")
-		}
-	}
 }
 
 // Sweep purges each retiring resource that nothing needs any more.

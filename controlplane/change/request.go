@@ -2,6 +2,7 @@ package change
 
 import (
 	"fmt"
+	"iter"
 
 	"lakeform.local/lakeform/internal/wire"
 	"lakeform.local/lakeform/schemas"
@@ -18,9 +19,22 @@ type Request struct {
 	Actor Actor
 	// Facts is what the clusters say about the operations, for the policies.
 	Facts map[schemas.Ref][]schemas.Field
+	// OnlyChanges leaves what is stored just so unjudged, as Terraform would never send it.
+	OnlyChanges bool
 
 	steps  []step
 	faults []schemas.Verdict // of operations that cannot be tried at all
+}
+
+// Operations yields those that could be read.
+func (r *Request) Operations() iter.Seq[wire.Operation] {
+	return func(yield func(wire.Operation) bool) {
+		for _, s := range r.steps {
+			if !yield(s.Operation) {
+				return
+			}
+		}
+	}
 }
 
 // step is one readable operation.
@@ -47,14 +61,17 @@ func Read(actor Actor, operations []wire.Operation) *Request {
 			f.Invalid("", schemas.Value{}, "appears twice in the change", "Keep one operation")
 		case op.Op == wire.Put && op.Attributes.Shape != schemas.Object:
 			f.Invalid("attributes", op.Attributes, "is not an object", "Send the attributes as one JSON object")
-		case op.Op == wire.Put:
-			request.steps = append(request.steps, readPut(kind, op))
 		default:
 			request.steps = append(request.steps, step{Operation: op})
 		}
 		seen[op.Ref()] = true
 		request.faults = append(request.faults, f.Verdicts...)
 	}
+	each(request.steps, func(_ int, s *step) {
+		if s.Op == wire.Put {
+			*s = readPut(schemas.Lookup(s.Kind), s.Operation)
+		}
+	})
 	return request
 }
 

@@ -27,7 +27,7 @@ func CreateToken(d *state.Draft, by string, request wire.TokenRequest) (wire.Tok
 		return wire.Token{}, f.Verdicts
 	}
 	secret := "lf_" + rand.Text() + rand.Text()
-	stored := &state.Token{Hash: state.HashToken(secret)}
+	stored := &state.Token{Hash: state.Hash(secret)}
 	stored.Token = wire.Token{
 		ID: stored.Hash[:16], Subject: request.Subject, Role: role, CreatedBy: by,
 		ExpiresAt: d.Now.Add(time.Duration(ttl)).UTC().Truncate(time.Millisecond),

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/gohcl"
@@ -33,6 +34,7 @@ const (
 type Config struct {
 	Listen, URL, Database string
 	CertFile, KeyFile     string
+	PolicyDirs            []string
 	ScanInterval          schemas.Duration
 	Site                  schemas.Site
 	// HDFS is nil, and YARN empty, where no such cluster is configured.
@@ -46,6 +48,7 @@ type file struct {
 	Database     string       `hcl:"database,optional"`
 	Mode         string       `hcl:"mode,optional"`
 	ScanInterval string       `hcl:"scan_interval,optional"`
+	PolicyDirs   []string     `hcl:"policy_dirs,optional"`
 	TLS          *tlsBlock    `hcl:"tls,block"`
 	Hadoop       *hadoopBlock `hcl:"hadoop,block"`
 	IDCs         []idcBlock   `hcl:"idc,block"`
@@ -120,6 +123,12 @@ func parse(path string, text []byte, needsDatabase bool) (*Config, error) {
 	}
 	if err := c.ScanInterval.UnmarshalText([]byte(cmp.Or(f.ScanInterval, "30s"))); err != nil {
 		l.fault(f.Body, "scan_interval", err.Error())
+	}
+	for _, dir := range f.PolicyDirs {
+		// OPA's loader would read what comes before a colon as a place in its data.
+		if c.PolicyDirs = append(c.PolicyDirs, l.path(dir)); dir == "" || strings.Contains(dir[len(filepath.VolumeName(dir)):], ":") {
+			l.fault(f.Body, "policy_dirs", fmt.Sprintf("lists %q; write the path of a directory, without a colon", dir))
+		}
 	}
 	if f.TLS != nil {
 		c.CertFile, c.KeyFile = l.path(f.TLS.CertFile), l.path(f.TLS.KeyFile)

@@ -45,7 +45,7 @@ func Backends(c *config.Config) (set backend.Set) {
 
 // Open loads the state. It does not yet listen or reconcile.
 func Open(ctx context.Context, c *config.Config, log *slog.Logger) (*Server, error) {
-	engine, err := policies.Compile(ctx)
+	engine, err := policies.Compile(ctx, c.PolicyDirs...)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func Open(ctx context.Context, c *config.Config, log *slog.Logger) (*Server, err
 	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return &Server{config: c, API: &api.API{
 		Store: db, Decider: &change.Decider{Site: c.Site, Policies: engine, Clusters: backends},
-		Backends: backends, URL: c.URL, Metrics: metrics, Log: log,
+		Backends: backends, Shares: yarn.Survey{Site: c.Site, Backends: backends}.Changes, URL: c.URL, Metrics: metrics, Log: log,
 	}}, nil
 }
 
@@ -85,6 +85,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	defer stop()
 
 	s.Closing = ctx.Done()
+	running.Go(func() { s.watchPolicies(ctx) })
 	passes := promauto.With(s.Metrics).NewHistogramVec(prometheus.HistogramOpts{
 		Name: "lakeform_reconcile_duration_seconds", Help: "Passes that this replica has led.", Buckets: prometheus.ExponentialBuckets(0.004, 4, 8),
 	}, []string{"backend", "outcome"})

@@ -3,6 +3,8 @@ package state
 import (
 	"time"
 
+	"github.com/tidwall/btree"
+
 	"lakeform.local/lakeform/internal/wire"
 	"lakeform.local/lakeform/schemas"
 )
@@ -15,6 +17,10 @@ type Draft struct {
 	// Base is the snapshot from which the draft began.
 	Base *Snapshot
 	Now  time.Time
+
+	// unsettled has the jobs and datasets, and retiered the top-level groups, that wait for Rerank.
+	unsettled []schemas.Ref
+	retiered  []string
 }
 
 // Journal is what a draft has changed, in order.
@@ -30,12 +36,14 @@ type Entry struct {
 	Resource *Resource
 }
 
-// Record sets an object, a token or a backend. With Gone it removes it.
+// Record sets the one thing that it holds. With Gone it removes it.
 type Record struct {
-	Object  *Object  `json:"object,omitzero"`
-	Token   *Token   `json:"token,omitzero"`
-	Backend *Backend `json:"backend,omitzero"`
-	Gone    bool     `json:"gone,omitzero"`
+	Object   *Object   `json:"object,omitzero"`
+	Token    *Token    `json:"token,omitzero"`
+	Backend  *Backend  `json:"backend,omitzero"`
+	Approval *Approval `json:"approval,omitzero"`
+	Grant    *Grant    `json:"grant,omitzero"`
+	Gone     bool      `json:"gone,omitzero"`
 }
 
 // Key identifies what a record is about.
@@ -45,6 +53,11 @@ func (r Record) Key() string {
 		return "object " + r.Object.Backend + " " + r.Object.Key
 	case r.Token != nil:
 		return "token " + r.Token.ID
+	case r.Approval != nil:
+		return "approval " + r.Approval.ID
+	case r.Grant != nil:
+		// An effect is a policy's own text, of any length.
+		return "grant " + r.Grant.Ref().Short() + " " + r.Grant.Team + " " + Hash(r.Grant.Rule+"\x00"+r.Grant.Effect)
 	}
 	return "backend " + r.Backend.Name
 }
@@ -79,7 +92,8 @@ func (d *Draft) Purge(r *Resource) {
 	d.Restore(r.Ref, nil)
 }
 
-// Restore sets a resource, or with nil removes it, and journals nothing.
+// Restore sets a resource, or with nil removes it, and journals nothing. After
+// this or Put, the standings are out of date until Rerank.
 func (d *Draft) Restore(ref schemas.Ref, r *Resource) {
 	var old *Resource
 	if r == nil {
@@ -94,6 +108,7 @@ func (d *Draft) Restore(ref schemas.Ref, r *Resource) {
 	if r != nil {
 		d.byRevision.Set(r)
 		d.index(r, 1)
+		d.unsettle(old, r)
 	}
 }
 
@@ -111,11 +126,21 @@ func (d *Draft) Set(r Record) {
 		if !r.Gone && !r.Object.Retained {
 			d.byOwner.Set(r.Object)
 		}
-	case r.Token != nil && r.Gone:
-		d.tokens.Delete(r.Token)
 	case r.Token != nil:
-		d.tokens.Set(r.Token)
+		setOrDelete(d.tokens, r.Token, r.Gone)
 	case r.Backend != nil:
 		d.backends.Set(r.Backend)
+	case r.Approval != nil:
+		setOrDelete(d.approvals, r.Approval, r.Gone)
+	case r.Grant != nil:
+		setOrDelete(d.grants, r.Grant, r.Gone)
+	}
+}
+
+func setOrDelete[T any](t *btree.BTreeG[T], item T, gone bool) {
+	if gone {
+		t.Delete(item)
+	} else {
+		t.Set(item)
 	}
 }

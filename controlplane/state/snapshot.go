@@ -28,6 +28,8 @@ type Provenance struct {
 	ByAdmin bool   `json:"by_admin,omitzero"`
 	// Adopts is the outside name that the declaration may take over.
 	Adopts string `json:"adopts,omitempty"`
+	// Reranks is set once a change of the resource has moved a job into, out of or within the KPI tier.
+	Reranks bool `json:"reranks,omitzero"`
 }
 
 // Snapshot is the state after one commit.
@@ -43,6 +45,11 @@ type Snapshot struct {
 	byOwner    *btree.BTreeG[*Object]
 	tokens     *btree.BTreeG[*Token]
 	backends   *btree.BTreeG[*Backend]
+	standings  *btree.BTreeG[*Standing]
+	offers     *btree.BTreeG[offer]
+	loads      *btree.BTreeG[Load]
+	approvals  *btree.BTreeG[*Approval]
+	grants     *btree.BTreeG[*Grant]
 }
 
 // Small nodes make a copy on write cheap.
@@ -61,6 +68,11 @@ func Empty() *Snapshot {
 		byOwner:    tree(func(a, b *Object) int { return cmp.Or(a.Owner.Compare(b.Owner), compareObjects(a, b)) }),
 		tokens:     tree(func(a, b *Token) int { return cmp.Compare(a.Hash, b.Hash) }),
 		backends:   tree(func(a, b *Backend) int { return cmp.Compare(a.Name, b.Name) }),
+		standings:  tree(func(a, b *Standing) int { return a.Compare(b.Ref) }),
+		offers:     tree(compareFiled),
+		loads:      tree(compareLoads),
+		approvals:  tree(func(a, b *Approval) int { return cmp.Compare(a.ID, b.ID) }),
+		grants:     tree(compareGrants),
 	}
 }
 
@@ -81,6 +93,7 @@ func (s *Snapshot) clone() *Snapshot {
 		Seq: s.Seq, Revision: s.Revision,
 		resources: s.resources.Copy(), byRevision: s.byRevision.Copy(), marks: s.marks.Copy(), totals: s.totals.Copy(),
 		objects: s.objects.Copy(), byOwner: s.byOwner.Copy(), tokens: s.tokens.Copy(), backends: s.backends.Copy(),
+		standings: s.standings.Copy(), offers: s.offers.Copy(), loads: s.loads.Copy(), approvals: s.approvals.Copy(), grants: s.grants.Copy(),
 	}
 }
 

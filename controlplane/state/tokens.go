@@ -13,10 +13,10 @@ type Token struct {
 	Hash string `json:"hash"`
 }
 
-// HashToken is what the database holds in place of a secret. Secrets are
+// Hash is what the database holds in place of a token's secret. Secrets are
 // random, so a slow hash would add nothing.
-func HashToken(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
+func Hash(text string) string {
+	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])
 }
 

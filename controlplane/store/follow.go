@@ -87,6 +87,7 @@ func (s *Store) replay(ctx context.Context, tx pgx.Tx, headQuery string) error {
 	if err := restoreResources(d, rows); err != nil {
 		return err
 	}
+	d.Rerank()
 	rows, _ = tx.Query(ctx, "select body from records where seq > $1", base.Seq)
 	var body []byte
 	if _, err := pgx.ForEachRow(rows, []any{&body}, func() error {

@@ -68,7 +68,7 @@ type columns struct {
 	revisions                       []int64
 	subjects, ops, kinds, ids, keys []string
 	attributes, provenances, bodies [][]byte
-	last                            []bool // the batch's last entry on its resource
+	last                            []bool // the batch's last put, delete or purge of its resource
 }
 
 func (c *columns) addEntries(entries []state.Entry) (err error) {
@@ -86,7 +86,9 @@ func (c *columns) addEntries(entries []state.Entry) (err error) {
 				return err
 			}
 		}
-		c.at, latest[schemas.Ref{Kind: e.Kind, ID: e.ID}] = e.At, i
+		if c.at = e.At; e.Resource != nil || e.Op == wire.Purge {
+			latest[schemas.Ref{Kind: e.Kind, ID: e.ID}] = i
+		}
 		c.revisions, c.subjects, c.ops = append(c.revisions, e.Revision), append(c.subjects, e.Subject), append(c.ops, string(e.Op))
 		c.kinds, c.ids = append(c.kinds, e.Kind), append(c.ids, e.ID)
 		c.attributes, c.provenances = append(c.attributes, attributes), append(c.provenances, provenance)

@@ -129,7 +129,7 @@ func TestOwnerWritersAndQuotaFollowTheDeclaration(t *testing.T) {
 	assert.Equal(t, "755", h.dir("east", "/own/d").Permission)
 
 	// A write reserves a whole block.
-	small, err := admin.API.Put(t.Context(), admin.Op("dataset/d", dataset("/own/d", "", `,"quota":{"raw_space":"10MiB"}`)))
+	small, err := admin.API.Put(t.Context(), admin.Op("dataset/d", dataset("/own/d", "", `,"quota":{"raw_space":"10MiB"}`)), wire.Asking{})
 	require.NoError(t, err)
 	require.Len(t, small.Warnings, 1)
 	assert.Contains(t, small.Warnings[0].Message, "refuses even one byte")

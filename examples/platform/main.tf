@@ -30,7 +30,7 @@ resource "lakeform_team" "payments" {
   limits       = { weight = 4, storage = "100TiB" }
 }
 
-# Its queue admits no team.
+# Its queue admits only the teams whose approved jobs run there.
 resource "lakeform_resource_group" "kpi" {
   name       = "kpi"
   team       = lakeform_team.platform.id

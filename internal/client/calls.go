@@ -2,8 +2,6 @@ package client
 
 import (
 	"context"
-	"iter"
-	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -39,18 +37,29 @@ func (c *Client) Discover(ctx context.Context, ref schemas.Ref) (wire.Resource, 
 	return call[wire.Resource](ctx, c, request{method: http.MethodGet, path: pathOf(ref), query: url.Values{"unmanaged": {"true"}}})
 }
 
-// Put stores one resource.
-func (c *Client) Put(ctx context.Context, op wire.Operation) (wire.Resource, error) {
-	r := request{method: http.MethodPut, path: pathOf(op.Ref()), body: &op.Attributes, create: op.Create}
-	if op.Adopt {
-		r.query = url.Values{"adopt": {"true"}}
+func asking(ask wire.Asking, adopt bool) url.Values {
+	query := url.Values{}
+	for name, value := range map[string]string{"plan": ask.Plan, "reason": ask.Reason} {
+		if value != "" {
+			query.Set(name, value)
+		}
 	}
-	return call[wire.Resource](ctx, c, r)
+	for name, set := range map[string]bool{"no_request": ask.NoRequest, "adopt": adopt} {
+		if set {
+			query.Set(name, "true")
+		}
+	}
+	return query
+}
+
+// Put stores one resource.
+func (c *Client) Put(ctx context.Context, op wire.Operation, ask wire.Asking) (wire.Resource, error) {
+	return call[wire.Resource](ctx, c, request{method: http.MethodPut, path: pathOf(op.Ref()), query: asking(ask, op.Adopt), body: &op.Attributes, create: op.Create})
 }
 
 // Delete deletes one resource.
-func (c *Client) Delete(ctx context.Context, ref schemas.Ref) error {
-	return c.do(ctx, request{method: http.MethodDelete, path: pathOf(ref)}, nil)
+func (c *Client) Delete(ctx context.Context, ref schemas.Ref, ask wire.Asking) error {
+	return c.do(ctx, request{method: http.MethodDelete, path: pathOf(ref), query: asking(ask, false)}, nil)
 }
 
 // Change checks or makes several changes together.
@@ -58,49 +67,36 @@ func (c *Client) Change(ctx context.Context, change wire.Change) (wire.Result, e
 	return call[wire.Result](ctx, c, request{method: http.MethodPost, path: "/v1/changes", body: &change})
 }
 
-// pages yields the items of every page, and ends with the error if there is one.
-func pages[T any](ctx context.Context, c *Client, path string, filters url.Values) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for query := maps.Clone(filters); ; {
-			page, err := call[wire.Page[T]](ctx, c, request{method: http.MethodGet, path: path, query: query})
-			if err != nil {
-				yield(*new(T), err)
-				return
-			}
-			for _, item := range page.Items {
-				if !yield(item, nil) {
-					return
-				}
-			}
-			if query.Set("after", page.Next); page.Next == "" {
-				return
-			}
-		}
-	}
+// Check says what a whole change would do.
+func (c *Client) Check(ctx context.Context, proposal wire.Proposal) (wire.Assessment, error) {
+	return call[wire.Assessment](ctx, c, request{method: http.MethodPost, path: "/v1/check", body: &proposal})
 }
 
-// collect gathers up to a number of items, or with 0 all.
-func collect[T any](items iter.Seq2[T, error], most int) (all []T, err error) {
-	for item, err := range items {
+// pages gathers up to a number of a list's items, or with 0 all.
+func pages[T any](ctx context.Context, c *Client, path string, query url.Values, most int) (all []T, err error) {
+	for {
+		page, err := call[wire.Page[T]](ctx, c, request{method: http.MethodGet, path: path, query: query})
 		if err != nil {
 			return nil, err
 		}
-		if all = append(all, item); len(all) == most {
-			break
+		if all = append(all, page.Items...); most > 0 && len(all) >= most {
+			return all[:most], nil
+		}
+		if query.Set("after", page.Next); page.Next == "" {
+			return all, nil
 		}
 	}
-	return all, nil
 }
 
 // List reads all resources of a kind, of one team or with "" of all.
 func (c *Client) List(ctx context.Context, kind, team string) ([]wire.Resource, error) {
-	return collect(pages[wire.Resource](ctx, c, "/v1/"+url.PathEscape(kind), url.Values{"team": {team}, "limit": {"5000"}}), 0)
+	return pages[wire.Resource](ctx, c, "/v1/"+url.PathEscape(kind), url.Values{"team": {team}, "limit": {"5000"}}, 0)
 }
 
 // Log reads the newest entries that match. An empty filter matches all.
 func (c *Client) Log(ctx context.Context, ref schemas.Ref, subject string, most int) ([]wire.LogEntry, error) {
 	filters := url.Values{"kind": {ref.Kind}, "id": {ref.ID}, "subject": {subject}, "limit": {strconv.Itoa(min(most, 5000))}}
-	return collect(pages[wire.LogEntry](ctx, c, "/v1/log", filters), most)
+	return pages[wire.LogEntry](ctx, c, "/v1/log", filters, most)
 }
 
 // Progress lists what is not live, after waiting while something is on its way.
@@ -117,7 +113,7 @@ func (c *Client) CreateToken(ctx context.Context, token wire.TokenRequest) (wire
 
 // Tokens lists the tokens.
 func (c *Client) Tokens(ctx context.Context) ([]wire.Token, error) {
-	return collect(pages[wire.Token](ctx, c, "/v1/tokens", url.Values{}), 0)
+	return pages[wire.Token](ctx, c, "/v1/tokens", url.Values{}, 0)
 }
 
 // RevokeToken ends a token.
@@ -133,4 +129,19 @@ func (c *Client) Doctor(ctx context.Context, fix bool) ([]wire.Check, error) {
 	}
 	page, err := call[wire.Page[wire.Check]](ctx, c, r)
 	return page.Items, err
+}
+
+// Approvals lists requests, newest first. An empty filter matches all.
+func (c *Client) Approvals(ctx context.Context, state, team string) ([]wire.Approval, error) {
+	return pages[wire.Approval](ctx, c, "/v1/approvals", url.Values{"state": {state}, "team": {team}}, 0)
+}
+
+// Approval reads one request.
+func (c *Client) Approval(ctx context.Context, id string) (wire.Approval, error) {
+	return call[wire.Approval](ctx, c, request{method: http.MethodGet, path: "/v1/approvals/" + url.PathEscape(id)})
+}
+
+// Answer does wire.Approve or wire.Reject to a request.
+func (c *Client) Answer(ctx context.Context, id string, answer wire.Op, reason string) (wire.Approval, error) {
+	return call[wire.Approval](ctx, c, request{method: http.MethodPost, path: "/v1/approvals/" + url.PathEscape(id) + "/" + string(answer), body: &wire.Decision{Reason: reason}})
 }

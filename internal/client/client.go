@@ -18,10 +18,12 @@ import (
 	"lakeform.local/lakeform/internal/wire"
 )
 
-// The environment variables from which programs take the address and the token.
+// The environment variables from which programs take the address, the token,
+// and the reason that an approver is given.
 const (
-	AddrVariable  = "LAKEFORM_ADDR"
-	TokenVariable = "LAKEFORM_TOKEN"
+	AddrVariable   = "LAKEFORM_ADDR"
+	TokenVariable  = "LAKEFORM_TOKEN"
+	ReasonVariable = "LAKEFORM_REASON"
 )
 
 // retryFor is long enough for a replica to restart.
@@ -60,6 +62,9 @@ func Status(err error) int {
 	}
 	return 0
 }
+
+// Missing reports whether the server has said that there is no such thing.
+func Missing(err error) bool { return Status(err) == http.StatusNotFound }
 
 type request struct {
 	method, path string

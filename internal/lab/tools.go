@@ -23,6 +23,12 @@ var packages = map[string]string{
 	"tofu":           "opentofu=1.11.5",
 	"golangci-lint":  "golangci-lint=2.12.2",
 	"kube-apiserver": "kubernetes-server=1.34.3",
+	"conftest":       "conftest=0.68.0",
+	"opa":            "opa=1.17.0",
+	"actionlint":     "actionlint=1.7.12",
+	"shellcheck":     "shellcheck=0.11.0",
+	"jq":             "jq",
+	"curl":           "curl",
 	"etcd":           "etcd",
 }
 

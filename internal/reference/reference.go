@@ -1,4 +1,4 @@
-// Package reference writes the reference of the kinds from their definitions.
+// Package reference writes the reference of the kinds and the rules from their definitions.
 package reference
 
 import (
@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"lakeform.local/lakeform/policies"
 	"lakeform.local/lakeform/schemas"
 )
 
 const intro = `# Reference
 
-<!-- Written by "make docs" from schemas/. -->
+<!-- Written by "make docs" from schemas/ and policies/. -->
 
 Each kind is a Terraform resource, a data source of the same name, and a path of the [API](api.md).
 A data source takes ` + "`id` or `name`" + `. [Terraform](terraform.md) covers the computed ` + "`id`, `status` and `drift`" + `.
@@ -20,8 +21,17 @@ Sizes take ` + "`B`, `KiB`, `MiB`, `GiB`, `TiB` and `PiB`. `TB` and `T`" + ` are
 A string holds at most %d bytes, and a list or map %d entries.
 `
 
-// Markdown is the whole page.
-func Markdown() string {
+// Files returns each generated file's text, by its path in the repository.
+func Files() (map[string]string, error) {
+	rules, err := policies.Rules()
+	if err != nil {
+		return nil, err
+	}
+	schema, err := policies.InputSchema()
+	return map[string]string{"docs/reference.md": markdown(rules), "policies/input.schema.json": string(schema)}, err
+}
+
+func markdown(rules []policies.Rule) string {
 	var page strings.Builder
 	fmt.Fprintf(&page, intro, schemas.MaxTextBytes, schemas.MaxItems)
 	for _, kind := range schemas.Kinds {
@@ -30,6 +40,10 @@ func Markdown() string {
 		if slices.ContainsFunc(kind.Type.Attrs, func(a *schemas.Attr) bool { return a.Name == "yarn_settings" }) {
 			fmt.Fprintf(&page, "\nThe keys of `yarn_settings`: `%s`.\n", strings.Join(schemas.YarnSettingKeys(), "`, `"))
 		}
+	}
+	page.WriteString("\n## Built-in rules\n\nA verdict names its rule. [Policies](policies.md) says how to add more.\n\n| Rule | |\n|---|---|\n")
+	for _, rule := range rules {
+		fmt.Fprintf(&page, "| `%s` | %s |\n", rule.Name, rule.Description)
 	}
 	return page.String()
 }

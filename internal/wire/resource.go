@@ -28,6 +28,15 @@ type Status struct {
 	Phase   Phase  `json:"phase" jsonschema:"enum=pending,enum=live,enum=failed,enum=retiring,enum=unmanaged"`
 	Reason  string `json:"reason"`
 	Blocked bool   `json:"blocked,omitzero" jsonschema_description:"Waiting a moment will not help: a cluster is down or only observed, someone must act, or others refer to the resource."`
+	Standing
+}
+
+// Standing is a job's rank, and the reason for it. It is empty for other kinds.
+type Standing struct {
+	Rank       schemas.Rank `json:"rank,omitempty" jsonschema_description:"Of a job: px, p1 or p0."`
+	RunsIn     string       `json:"runs_in,omitempty" jsonschema_description:"Of a job: its own group, or that of what promotes it."`
+	PromotedBy string       `json:"promoted_by,omitempty" jsonschema_description:"The KPI job or dataset, as KIND/ID, whose rank the job has."`
+	Via        string       `json:"via,omitempty" jsonschema_description:"The first step from the job to promoted_by."`
 }
 
 // Moving reports whether the status is expected to change in a moment.

@@ -55,6 +55,11 @@ func (r *renderer) fields(q *queue) state.Fields {
 	if !q.parent && !r.c.createsQueues(q.Key) {
 		r.leafFields(q, want)
 	}
+	// The tier is a promise about ACLs, so it holds for an adopted queue too. A
+	// parent's stay closed, since jobs run only in leaves.
+	if q.group.IsKPI(r.s) {
+		want[keySubmit], want[keyAdminister] = r.approved(q.group), nobody
+	}
 	if q.capacity != "" {
 		want[keyCapacity] = q.capacity
 	}
@@ -102,12 +107,27 @@ func (r *renderer) leafFields(q *queue, want state.Fields) {
 	}
 }
 
+// approved admits the teams whose jobs run in a KPI group.
+func (r *renderer) approved(g *schemas.ResourceGroup) string {
+	var users []string
+	for load := range r.s.LoadsIn(g.ID()) {
+		users = append(users, r.usersOf(load.Team)...)
+	}
+	return acl(users)
+}
+
+// usersOf has no users for a team that a refused change only names.
+func (r *renderer) usersOf(team string) []string {
+	if spec := schemas.SpecOf[*schemas.Team](r.s, schemas.TeamKind, team); spec != nil {
+		return spec.Users()
+	}
+	return nil
+}
+
 func (r *renderer) submitters(g *schemas.ResourceGroup) string {
 	switch {
-	case g.IsKPI(r.s):
-		return nobody
 	case !g.Shared:
-		return acl(schemas.SpecOf[*schemas.Team](r.s, schemas.TeamKind, g.Team).Users())
+		return acl(r.usersOf(g.Team))
 	case r.sharedACL == "":
 		var users []string
 		for team := range r.s.List(schemas.TeamKind, "") {

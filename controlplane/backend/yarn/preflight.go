@@ -30,6 +30,9 @@ func (b *Backend) Preflight(ctx context.Context, check *backend.Check) error {
 			check.Add(fault, schemas.Value{})
 		}
 	}
+	if group.IsKPI(check.Draft) && (check.Old == nil || check.Old.Spec.(*schemas.ResourceGroup).Tier != group.Tier) && q.Exists {
+		check.Warn("", schemas.Value{}, "joins the KPI tier, so "+q.Key+" in "+b.config.IDC+" will admit only the teams whose approved jobs run there", "")
+	}
 	parent := schemas.SpecOf[*schemas.ResourceGroup](check.Draft, schemas.ResourceGroupKind, group.Parent)
 	if parent != nil && parent.Shared && c.isLeaf(parentOf(q.Key)) && len(check.Facts) == 0 && c.field(parentOf(q.Key), keyState) != stopped {
 		used, err := b.hasApps(ctx, parentOf(q.Key), "")

@@ -41,7 +41,7 @@ func (b *Backend) checkACLs(s *state.Snapshot, c *cluster) wire.Check {
 			c.propose(&check, root, key, nobody)
 			for _, path := range slices.Sorted(maps.Keys(c.children)) {
 				record := s.Object(b.Name(), path)
-				if (c.isLeaf(path) || c.createsQueues(path)) && (record == nil || !record.Owned || record.Adopted) {
+				if (c.isLeaf(path) || c.createsQueues(path)) && (record == nil || !record.Owned || record.Adopted && record.Written[key] == "") {
 					c.propose(&check, path, key, everyone)
 				}
 			}

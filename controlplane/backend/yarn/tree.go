@@ -81,9 +81,11 @@ func (r *renderer) groupsBelow(path string) (queues []*queue) {
 	return queues
 }
 
-// wanted reports whether a queue should stay. A deleted group serves those below it.
+// wanted reports whether a queue should stay. A deleted group serves its
+// jobs and the groups below it.
 func (r *renderer) wanted(q *queue) bool {
-	return q.group.ExistsIn(r.s, r.idc) && (!q.Owner.Retiring || slices.ContainsFunc(r.groupsBelow(q.Key), r.wanted))
+	return q.group.ExistsIn(r.s, r.idc) &&
+		(!q.Owner.Retiring || state.First(r.s.Marked(schemas.ClaimsByGroup, q.Owner.ID)) != nil || slices.ContainsFunc(r.groupsBelow(q.Key), r.wanted))
 }
 
 // visit decides the children of a queue whose own fate is known.

@@ -52,7 +52,8 @@ func (b *Backend) Observing() bool { return b.config.Observing }
 // applications wait for it.
 func (b *Backend) Patience() time.Duration { return 8 * time.Second }
 
-// Concerns implements backend.Backend. Every team is in the ACL of every shared leaf.
+// Concerns implements backend.Backend. Every team is in the ACL of every shared
+// leaf, and a KPI leaf's follows the jobs that run there.
 func (b *Backend) Concerns(s *state.Snapshot, r *state.Resource) bool {
 	switch spec := r.Spec.(type) {
 	case *schemas.Team:
@@ -60,7 +61,7 @@ func (b *Backend) Concerns(s *state.Snapshot, r *state.Resource) bool {
 	case *schemas.ResourceGroup:
 		return spec.ExistsIn(s, b.config.IDC) || s.Object(b.Name(), spec.OutsideName()) != nil
 	}
-	return false
+	return r.Reranks
 }
 
 // settingsAge is how long the ResourceManager's version and own settings are

@@ -57,13 +57,13 @@ func (c *cli) showChecks(checks []wire.Check, err error) error {
 	}
 	var t table
 	for _, check := range checks {
-		t.row(string(check.Health), check.System, check.Name, check.Message)
+		t.Row(string(check.Health), check.System, check.Name, check.Message)
 		if check.Fix != "" {
-			t.row("", "", "", "Fix: "+check.Fix+".")
+			t.Row("", "", "", "Fix: "+check.Fix+".")
 		}
 		verb := map[bool]string{true: "set", false: "--fix would set"}[check.Repaired]
 		for _, setting := range check.Repair {
-			t.row("", "", "", fmt.Sprintf("%s %s from %q to %q", verb, setting.Key, setting.From, setting.To))
+			t.Row("", "", "", fmt.Sprintf("%s %s from %q to %q", verb, setting.Key, setting.From, setting.To))
 		}
 		if check.Health == wire.Broken {
 			err = exitError

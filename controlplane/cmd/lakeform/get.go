@@ -37,7 +37,7 @@ func (c *cli) get() *cobra.Command {
 			}
 			t := table{{"ID", "TEAM", "PHASE", "DRIFT", "REASON"}}
 			for _, r := range resources {
-				t.row(r.ID, r.Attributes.Get("team").Text, string(r.Status.Phase), strconv.Itoa(len(r.Drift)), r.Status.Reason)
+				t.Row(r.ID, r.Attributes.Get("team").Text, string(r.Status.Phase), strconv.Itoa(len(r.Drift)), r.Status.Reason)
 			}
 			return c.print(wire.Page[wire.Resource]{Items: resources}, t)
 		}),
@@ -48,11 +48,14 @@ func (c *cli) get() *cobra.Command {
 
 func describe(r wire.Resource) table {
 	t := table{{"id", r.ID}, {"status", strings.TrimSuffix(string(r.Status.Phase)+": "+r.Status.Reason, ": ")}}
+	if s := r.Status; s.Rank != "" {
+		t.Row("runs", strings.TrimSuffix(fmt.Sprintf("in %s at %s, promoted by %s", s.RunsIn, s.Rank, s.PromotedBy), ", promoted by "))
+	}
 	for _, field := range r.Attributes.Fields {
-		t.row(field.Name, field.Value.String())
+		t.Row(field.Name, field.Value.String())
 	}
 	for _, d := range r.Drift {
-		t.row("drift", fmt.Sprintf("%s %s: %s is %q, declared %q, since %s", d.Backend, d.Object, d.Field, d.Observed, d.Declared, d.Since.Format(time.RFC3339)))
+		t.Row("drift", fmt.Sprintf("%s %s: %s is %q, declared %q, since %s", d.Backend, d.Object, d.Field, d.Observed, d.Declared, d.Since.Format(time.RFC3339)))
 	}
 	return t
 }

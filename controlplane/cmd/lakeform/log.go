@@ -45,10 +45,10 @@ func (c *cli) logCommand(cmd *cobra.Command) *cobra.Command {
 		t := table{{"REVISION", "AT", "SUBJECT", "OP", "KIND", "ID", "ATTRIBUTES"}}
 		for _, e := range entries {
 			attributes := ""
-			if e.Op == wire.Put || e.Op == wire.Repair {
+			if e.Op != wire.Delete && len(e.Attributes.Fields) > 0 {
 				attributes = e.Attributes.String()
 			}
-			t.row(strconv.FormatInt(e.Revision, 10), e.At.Format(time.RFC3339), e.Subject, string(e.Op), e.Kind, e.ID, attributes)
+			t.Row(strconv.FormatInt(e.Revision, 10), e.At.Format(time.RFC3339), e.Subject, string(e.Op), e.Kind, e.ID, attributes)
 		}
 		return c.print(wire.Page[wire.LogEntry]{Items: entries}, t)
 	})

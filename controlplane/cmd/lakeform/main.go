@@ -27,12 +27,12 @@ func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)
 // cli holds the flags that every command takes.
 type cli struct {
 	addr   string
-	format format
+	format string
 }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	c := &cli{format: text}
+	c := &cli{}
 	err := c.root().ExecuteContext(ctx)
 	stop()
 	if status, ok := errors.AsType[exitStatus](err); ok {
@@ -51,12 +51,17 @@ func (c *cli) root() *cobra.Command {
 		Long: "lakeform is the control plane behind the lakeform Terraform provider.\n\n" +
 			"Commands that call the server take its URL from " + client.AddrVariable + " and a token from " + client.TokenVariable + ".\n" +
 			"Exit status: 0 fine, 1 error or denied, 2 needs attention.",
-		SilenceUsage: true, SilenceErrors: true,
+		SilenceUsage: true, SilenceErrors: true, PersistentPreRunE: c.checkFormat,
 	}
 	root.PersistentFlags().StringVar(&c.addr, "addr", os.Getenv(client.AddrVariable), "the server's URL")
-	root.PersistentFlags().Var(&c.format, "format", "text or json")
-	root.AddCommand(c.serve(), c.get(), c.wait(), c.history(), c.audit(), c.token(), c.doctor())
+	root.PersistentFlags().StringVar(&c.format, "format", text, "text or json; for check also markdown or sarif")
+	root.AddCommand(c.serve(), c.check(), c.approval(), c.get(), c.wait(), c.history(), c.audit(), c.token(), c.doctor())
 	return root
+}
+
+// group is a command that only holds others.
+func group(name, short string) *cobra.Command {
+	return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 }
 
 // calling adapts a command that needs the server.

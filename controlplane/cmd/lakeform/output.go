@@ -4,69 +4,47 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
-	"text/tabwriter"
-	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
 
+	"lakeform.local/lakeform/internal/render"
 	"lakeform.local/lakeform/internal/wire"
 )
 
-// format is the --format flag.
-type format string
+// The values of --format. Every command takes the first two.
+const text, asJSON, asMarkdown, asSARIF = "text", "json", "markdown", "sarif"
 
-const text, asJSON format = "text", "json"
+const formatsKey = "formats"
 
-func (f *format) String() string { return string(*f) }
-func (f *format) Type() string   { return "format" }
+// formats is the annotation of a command that takes more.
+func formats(more ...string) map[string]string {
+	return map[string]string{formatsKey: strings.Join(more, " ")}
+}
 
-func (f *format) Set(value string) error {
-	if *f = format(value); *f != text && *f != asJSON {
-		return errors.New("write text or json")
+func (c *cli) checkFormat(cmd *cobra.Command, _ []string) error {
+	if allowed := append([]string{text, asJSON}, strings.Fields(cmd.Annotations[formatsKey])...); !slices.Contains(allowed, c.format) {
+		return fmt.Errorf("--format %q: write %s", c.format, strings.Join(allowed, " or "))
 	}
 	return nil
 }
 
-// table is text in aligned columns.
-type table [][]string
-
-func (t *table) row(cells ...string) { *t = append(*t, cells) }
+type table = render.Table
 
 // print writes the value as JSON, or else the table.
 func (c *cli) print(value any, t table) error {
 	if c.format == asJSON {
 		return printJSON(os.Stdout, value)
 	}
-	var aligned strings.Builder
-	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	for _, cells := range t {
-		for i, cell := range cells {
-			cells[i] = printable(cell)
-		}
-		fmt.Fprintln(w, strings.Join(cells, "\t"))
-	}
-	err := w.Flush()
-	for line := range strings.Lines(aligned.String()) {
-		_, writeErr := fmt.Println(strings.TrimRight(line, " \n"))
-		err = errors.Join(err, writeErr)
-	}
+	_, err := fmt.Print(t.Text(""))
 	return err
 }
 
 func printJSON(out *os.File, value any) error {
 	return json.MarshalEncode(jsontext.NewEncoder(out, jsontext.WithIndent("  ")), value)
-}
-
-// printable keeps users' text from steering the terminal or breaking a row.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, s)
 }
 
 func (c *cli) printError(err error) {

@@ -14,7 +14,7 @@ import (
 )
 
 func (c *cli) token() *cobra.Command {
-	cmd := &cobra.Command{Use: "token", Short: "Create, list and revoke tokens", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := group("token", "Create, list and revoke tokens")
 	cmd.AddCommand(c.tokenCreate(), &cobra.Command{
 		Use: "list", Short: "List tokens, without their secrets", Args: cobra.NoArgs, Example: "  lakeform token list",
 		RunE: c.calling(func(ctx context.Context, api *client.Client, _ []string) error {
@@ -24,7 +24,7 @@ func (c *cli) token() *cobra.Command {
 			}
 			t := table{{"ID", "SUBJECT", "ROLE", "EXPIRES", "CREATED BY"}}
 			for _, token := range tokens {
-				t.row(token.ID, token.Subject, string(token.Role), token.ExpiresAt.Format(time.RFC3339), token.CreatedBy)
+				t.Row(token.ID, token.Subject, string(token.Role), token.ExpiresAt.Format(time.RFC3339), token.CreatedBy)
 			}
 			return c.print(wire.Page[wire.Token]{Items: tokens}, t)
 		}),

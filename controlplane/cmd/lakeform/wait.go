@@ -32,9 +32,9 @@ func (c *cli) wait() *cobra.Command {
 			}
 			t := table{{"KIND", "ID", "PHASE", "REASON"}}
 			for _, item := range progress.Items {
-				t.row(item.Kind, item.ID, string(item.Status.Phase), item.Status.Reason)
+				t.Row(item.Kind, item.ID, string(item.Status.Phase), item.Status.Reason)
 			}
-			t.row(fmt.Sprintf("%d not live.", progress.Count))
+			t.Row(fmt.Sprintf("%d not live.", progress.Count))
 			if err := c.print(progress, t); err != nil {
 				return err
 			}

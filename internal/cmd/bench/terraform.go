@@ -130,7 +130,7 @@ func (b *bench) terraform(ctx context.Context, l *lab.Lab) error {
 		return err
 	}
 	if _, err := api.Put(ctx, wire.Operation{Kind: "team", ID: "bench", Attributes: schemas.Obj().
-		With("hadoop_users", schemas.Strs([]string{"bench"})).With("paths", schemas.Strs([]string{"/warehouse"}))}); err != nil {
+		With("hadoop_users", schemas.Strs([]string{"bench"})).With("paths", schemas.Strs([]string{"/warehouse"}))}, wire.Asking{}); err != nil {
 		return err
 	}
 	r := repos{workload{b.scaled(200), max(2, b.scaled(50)), b.scaled(750), b.scaled(50)}, l, b.bin, api}

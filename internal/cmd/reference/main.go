@@ -1,10 +1,21 @@
-// Command reference prints docs/reference.md.
+// Command reference rewrites the generated files, from the root of the repository.
 package main
 
 import (
-	"fmt"
+	"log"
+	"os"
 
 	"lakeform.local/lakeform/internal/reference"
 )
 
-func main() { fmt.Print(reference.Markdown()) }
+func main() {
+	files, err := reference.Files()
+	if err != nil {
+		log.Fatal(err)
+	}
+	for path, text := range files {
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
