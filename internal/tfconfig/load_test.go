@@ -322,3 +322,12 @@ func TestWhatCannotBeLoaded(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+// OpenTofu's plan marks such a value, and that of Terraform 1.11 does not.
+func TestAModulesSensitiveOutputStaysSensitive(t *testing.T) {
+	c := files{
+		"a.tf":   team("a", "members = [module.m.out]") + `module "m" { source = "./m" }`,
+		"m/a.tf": "output \"out\" {\n value = \"x\"\n sensitive = true\n}",
+	}.load(t, Options{})
+	assert.Equal(t, []string{"members"}, c.Resources[0].Sensitive)
+}

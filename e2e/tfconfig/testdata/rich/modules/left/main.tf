@@ -1,8 +1,4 @@
 variable "given" {}
 
 output "first" { value = "left" }
-
-output "second" {
-  value     = "${var.given}-left"
-  sensitive = true
-}
+output "second" { value = "${var.given}-left" }

@@ -1,6 +1,3 @@
 variable "given" {}
 
-output "out" {
-  value     = "${var.given}-right"
-  sensitive = true
-}
+output "out" { value = "${var.given}-right" }
