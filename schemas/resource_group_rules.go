@@ -90,6 +90,15 @@ func (g *ResourceGroup) reviewSplit(r *Review) {
 		r.Conflict("parent", Str(g.Parent), fmt.Sprintf("must stay a leaf, since %s names it", claimant.Ref), "Move that to another group first")
 		return
 	}
+	// A new child has no queue until its parent has drained, and Terraform would make it before it moves the job.
+	for claimant := range r.Before.Marked(ClaimsByGroup, g.Parent) {
+		if now := r.After.Find(claimant.Ref); now != nil {
+			if group, _ := now.Spec.(Claimant).Claim(); strings.HasPrefix(group+".", g.ID()+".") {
+				r.Invalid("parent", Str(g.Parent), fmt.Sprintf("cannot gain this child in the same change that moves %s there", claimant.Ref), "Move that to another group first")
+				return
+			}
+		}
+	}
 }
 
 func (g *ResourceGroup) reviewDescendants(r *Review) {

@@ -45,23 +45,13 @@ func checkReason(reason string) error {
 // Covering returns a subject's newest request in a state that has all the needs, or nil.
 func Covering(s *state.Snapshot, now time.Time, subject string, in wire.ApprovalState, impact wire.Impact) (newest *state.Approval) {
 	for _, a := range s.Approvals() {
-		if a.RequestedBy == subject && a.At(now).State == in && holdsAll(a.Needs, impact.Needs) && holdsAll(a.Teams, impact.Teams) &&
+		if a.RequestedBy == subject && a.At(now).State == in && len(a.Lacks(impact)) == 0 &&
+			!slices.ContainsFunc(impact.Teams, func(team string) bool { return !slices.Contains(a.Teams, team) }) &&
 			(newest == nil || a.RequestedAt.After(newest.RequestedAt)) {
 			newest = a
 		}
 	}
 	return newest
-}
-
-func holdsAll[T comparable](have, want []T) bool {
-	missing := make(map[T]bool, len(want))
-	for _, item := range want {
-		missing[item] = true
-	}
-	for _, item := range have {
-		delete(missing, item)
-	}
-	return len(missing) == 0
 }
 
 // Ask opens a request for a change's needs, unless the subject has one waiting that covers them.

@@ -17,12 +17,12 @@ import (
 // Offline judges a configuration with the server's own code, in a world that
 // holds only what the configuration declared before.
 func Offline(ctx context.Context, config *tfconfig.Config, engine *policies.Engine) (*Report, error) {
-	report := &Report{Offline: true, compared: false /*EARLIER*/, Unchecked: []Unchecked{{Expected: true,
+	report := &Report{Offline: true, compared: config.Earlier != nil, Unchecked: []Unchecked{{Expected: true,
 		Reason: "All that takes the server: permissions, approvals, its own policies, the data centres, the clusters, and what other repos declare.",
 	}}}
 	return run(ctx, report, config, func(ctx context.Context, ops []wire.Operation) (wire.Assessment, error) {
 		var earlier []wire.Operation
-		for _, r := range config.Resources[:0] {
+		for _, r := range config.Earlier {
 			if r.Unchecked == "" {
 				earlier = append(earlier, wire.Operation{Op: wire.Put, Kind: r.Ref.Kind, ID: r.Ref.ID, Attributes: r.Attributes})
 			}

@@ -79,8 +79,8 @@ func (r *Report) approvalLines(quote func(string) string) []string {
 		who += ": one of " + list(r.Approvers) + "."
 	}
 	if r.Approval == nil {
-		return []string{who, "No request is open. " + quote("lakeform check --request") + " opens one, and so does the apply."}
+		return []string{who, "No request is open. `lakeform check --request` opens one, and so does the apply."}
 	}
 	return []string{who, "Request " + quote(r.Approval.ID) + " waits, at " + quote(r.Approval.URL),
-		"To approve it: " + quote("lakeform approval approve "+r.Approval.ID+" --reason TEXT")}
+		"To approve it: `lakeform approval approve " + r.Approval.ID + " --reason TEXT`"}
 }

@@ -7,7 +7,7 @@ import (
 
 // A comment on GitHub holds 65,536 characters, so each part has its share.
 const (
-	maxPartBytes = 8000
+	maxPartBytes = 6000
 	maxCodeBytes = 1000
 )
 

@@ -5,7 +5,6 @@ package tfconfig
 
 import (
 	"slices"
-	"strings"
 
 	"lakeform.local/lakeform/schemas"
 )
@@ -39,10 +38,7 @@ type Resource struct {
 // At is the place of the top-level attribute with which a path such as
 // quota.raw_space or writes[0] starts, or else that of the block.
 func (r *Resource) At(attribute string) Place {
-	if end := strings.IndexAny(attribute, ".["); end >= 0 {
-		attribute = attribute[:end]
-	}
-	if place, ok := r.places[attribute]; ok {
+	if place, ok := r.places[schemas.RootOf(attribute)]; ok {
 		return place
 	}
 	return r.Place
@@ -76,6 +72,8 @@ type Config struct {
 	Prior    map[schemas.Ref]bool
 	// Destroyed has the Address, Ref and Place of what the apply is sure to delete.
 	Destroyed []*Resource
+	// Earlier is what Options.Base declares. It is nil without a base that can be read.
+	Earlier []*Resource
 }
 
 // Failed reports whether Terraform would refuse the files.

@@ -112,6 +112,7 @@ func (e *evaluator) readBase(options Options) (prior []*Resource, ok bool) {
 		e.add(Diagnostic{Warning: true, Place: Place{File: e.show(".")}, Message: "Deletions are not checked, since the base version cannot be read: " + err.Error()})
 		return nil, false
 	}
+	e.config.Earlier = append([]*Resource{}, base.config.Resources...)
 	for _, r := range base.config.Resources {
 		if r.Ref.ID != "" && !r.aliased {
 			prior = append(prior, &Resource{Address: r.Address, Ref: r.Ref, Place: r.Place, Sensitive: r.Sensitive})

@@ -61,17 +61,26 @@ type Impact struct {
 	Teams []string     `json:"teams,omitempty" jsonschema_description:"The teams that ask. None of their members can approve."`
 }
 
+// Lacks lists the needs of another impact that an approval of this one would not cover.
+func (i Impact) Lacks(other Impact) []Need {
+	covered := make(map[Need]bool, len(i.Needs))
+	for _, need := range i.Needs {
+		if covered[need] = true; need.Rule == PromotionRule {
+			need.Effect = string(schemas.P1) // p0 covers it too
+			covered[need] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(other.Needs), func(n Need) bool { return covered[n] })
+}
+
 // With returns the impact with the needs of another too.
 func (i Impact) With(other Impact) Impact {
-	needs, rises := map[Need]bool{}, map[[2]string]bool{}
-	for _, need := range i.Needs {
-		needs[need] = true
+	more, jobs := i.Lacks(other), map[string]bool{}
+	for _, need := range more {
+		jobs[need.ID] = jobs[need.ID] || need.Rule == PromotionRule
 	}
-	for _, r := range i.Ranks {
-		rises[[2]string{r.Job, string(r.To)}] = r.Rises
-	}
-	i.Needs = slices.Concat(i.Needs, slices.DeleteFunc(slices.Clone(other.Needs), func(n Need) bool { return needs[n] }))
-	i.Ranks = slices.Concat(i.Ranks, slices.DeleteFunc(slices.Clone(other.Ranks), func(r RankChange) bool { return rises[[2]string{r.Job, string(r.To)}] }))
+	i.Needs = slices.Concat(i.Needs, more)
+	i.Ranks = slices.Concat(i.Ranks, slices.DeleteFunc(slices.Clone(other.Ranks), func(r RankChange) bool { return !jobs[r.Job] }))
 	i.Teams = slices.Compact(slices.Sorted(slices.Values(slices.Concat(i.Teams, other.Teams))))
 	if len(i.Load) == 0 {
 		i.Load, i.Jobs = other.Load, other.Jobs

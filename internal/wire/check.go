@@ -16,7 +16,7 @@ type Assessment struct {
 	Approval  *Approval `json:"approval,omitzero" jsonschema_description:"The pending request that covers the change."`
 }
 
-// ShareChange is a queue whose guaranteed part of a cluster changes.
+// ShareChange is a queue whose guaranteed part of a cluster, or a sibling's, changes.
 type ShareChange struct {
 	IDC   string `json:"idc"`
 	Queue string `json:"queue"`

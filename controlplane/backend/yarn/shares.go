@@ -22,9 +22,9 @@ type Survey struct {
 	Backends backend.Set
 }
 
-// Changes lists the queues whose guaranteed part of their cluster differs,
-// those that nobody declares too. Where no cluster answers, it counts only the
-// declared ones.
+// Changes lists the queues of each level that is divided anew, and all others
+// whose guaranteed part of their cluster differs. That includes those that
+// nobody declares, unless the cluster does not answer.
 func (v Survey) Changes(ctx context.Context, before, after *state.Snapshot) []wire.ShareChange {
 	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
@@ -34,11 +34,15 @@ func (v Survey) Changes(ctx context.Context, before, after *state.Snapshot) []wi
 		if err != nil {
 			name, c = "", blank
 		}
-		was, will := c.shares(before, name, idc), c.shares(after, name, idc)
+		had, has := c.capacities(before, name, idc), c.capacities(after, name, idc)
+		was, will, divided := shares(had), shares(has), map[string]bool{}
 		paths := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(will))
 		slices.Sort(paths)
+		for _, path := range paths {
+			divided[parentOf(path)] = divided[parentOf(path)] || had[path] != has[path]
+		}
 		for _, path := range slices.Compact(paths) {
-			if was[path] != nil && will[path] != nil && *was[path] == *will[path] {
+			if !divided[parentOf(path)] && was[path] != nil && will[path] != nil && *was[path] == *will[path] {
 				continue
 			}
 			change := wire.ShareChange{IDC: idc, Queue: path, Before: was[path], After: will[path], Declared: c == blank}
@@ -69,9 +73,8 @@ var blank = &cluster{
 	conf:     map[string]string{prefix + root + "." + keySubmit: nobody, prefix + root + "." + keyAdminister: nobody},
 }
 
-// shares is each queue's percentage of the cluster once it matches a state. A
-// queue whose capacity is in absolute resources has none.
-func (c *cluster) shares(s *state.Snapshot, backendName, idc string) map[string]*float64 {
+// capacities is what the queues have once the cluster matches a state.
+func (c *cluster) capacities(s *state.Snapshot, backendName, idc string) map[string]string {
 	capacities := map[string]string{}
 	for path := range c.children {
 		capacities[path] = c.get(path, keyCapacity)
@@ -86,6 +89,11 @@ func (c *cluster) shares(s *state.Snapshot, backendName, idc string) map[string]
 		}
 	}
 	delete(capacities, root)
+	return capacities
+}
+
+// shares is each queue's percentage of the cluster. One whose capacity is in absolute resources has none.
+func shares(capacities map[string]string) map[string]*float64 {
 	weights := map[string]float64{} // by parent
 	for path, capacity := range capacities {
 		if has := parseShare(capacity); has.form == weight {
