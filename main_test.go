@@ -21,6 +21,7 @@ func TestImportsFollowTheArchitecture(t *testing.T) {
 		// No backend imports another, or writes to the database.
 		"./controlplane/backend/yarn": {"backend/hdfs", "jackc/pgx"},
 		"./controlplane/backend/hdfs": {"backend/yarn", "jackc/pgx"},
+		"./internal/tfconfig":         {own + "controlplane", "open-policy-agent", "terraform-plugin"},
 		"./controlplane/cmd/lakeform": {own + "internal/lab", "terraform-plugin"},
 	} {
 		out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", pkg).Output()

@@ -24,11 +24,20 @@ type Input struct {
 	Facts              []schemas.Field
 }
 
-func (in Input) value() ast.Value {
+// reference makes each term once, since a team can be large and each of its resources refers to it.
+func (s *Session) reference(to *schemas.Stored) *ast.Term {
+	known, ok := s.references.Load(to)
+	if !ok {
+		known = ast.ObjectTerm(item("id", ast.StringTerm(to.ID)), item("team", ast.StringTerm(to.Spec.Owner())), item("attributes", term(to.Attributes)))
+		s.references.Store(to, known)
+	}
+	return known.(*ast.Term)
+}
+
+func (s *Session) value(in Input) ast.Value {
 	refs := make([][2]*ast.Term, 0, len(in.Refs))
 	for attribute, to := range in.Refs {
-		refs = append(refs, item(attribute, ast.ObjectTerm(
-			item("id", ast.StringTerm(to.ID)), item("team", ast.StringTerm(to.Spec.Owner())), item("attributes", term(to.Attributes)))))
+		refs = append(refs, item(attribute, s.reference(to)))
 	}
 	items := [][2]*ast.Term{
 		item("actor", ast.ObjectTerm(

@@ -109,6 +109,8 @@ type Session struct {
 	now     time.Time
 	cancel  topdown.Cancel
 	timeout time.Duration
+	// references holds an *ast.Term for each *schemas.Stored.
+	references sync.Map
 }
 
 // Begin starts a session, which lasts until end is called.
@@ -132,7 +134,7 @@ func (s *Session) Judge(ctx context.Context, input Input) (all []Finding, err er
 	if s.broken != nil {
 		return nil, errors.New("those in policy_dirs do not load, and `lakeform doctor` says why")
 	}
-	value := input.value()
+	value := s.value(input)
 	for i, set := range s.sets {
 		results, err := set.query.Eval(ctx, rego.EvalParsedInput(value), rego.EvalTime(s.now), rego.EvalExternalCancel(s.cancel), rego.EvalMetrics(metrics.NoOp()))
 		if topdown.IsCancel(err) {

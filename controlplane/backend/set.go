@@ -106,9 +106,13 @@ func (set Set) Preflight(ctx context.Context, d *state.Draft, refs []schemas.Ref
 	ctx, cancel := context.WithTimeout(ctx, preflightTimeout)
 	defer cancel()
 	checks := make([]Check, len(refs))
+	var batch *Batch
+	if len(refs) > 1 {
+		batch = &Batch{}
+	}
 	Each(refs, func(i int, ref schemas.Ref) {
 		r := d.Get(ref)
-		checks[i] = Check{Findings: schemas.Findings{Ref: ref, Attributes: r.Attributes}, Draft: d.Snapshot, Old: d.Base.Get(ref), New: r}
+		checks[i] = Check{Findings: schemas.Findings{Ref: ref, Attributes: r.Attributes}, Draft: d.Snapshot, Old: d.Base.Get(ref), New: r, Batch: batch}
 		set.preflight(ctx, &checks[i])
 	})
 	var verdicts []schemas.Verdict

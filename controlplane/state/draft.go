@@ -95,12 +95,13 @@ func (d *Draft) Purge(r *Resource) {
 // Restore sets a resource, or with nil removes it, and journals nothing. After
 // this or Put, the standings are out of date until Rerank.
 func (d *Draft) Restore(ref schemas.Ref, r *Resource) {
-	var old *Resource
+	var was slot
 	if r == nil {
-		old, _ = d.resources.Delete(probe(ref))
+		was, _ = d.resources.Delete(slot{ref: ref})
 	} else {
-		old, _ = d.resources.Set(r)
+		was, _ = d.resources.Set(slot{ref, r})
 	}
+	old := was.resource
 	if old != nil {
 		d.byRevision.Delete(old)
 		d.index(old, -1)

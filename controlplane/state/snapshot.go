@@ -37,7 +37,7 @@ type Snapshot struct {
 	// Seq counts commits, and Revision the entries of the log.
 	Seq, Revision int64
 
-	resources  *btree.BTreeG[*Resource]
+	resources  *btree.BTreeG[slot]
 	byRevision *btree.BTreeG[*Resource]
 	marks      *btree.BTreeG[mark]
 	totals     *btree.BTreeG[schemas.Mark]
@@ -60,7 +60,7 @@ func tree[T any](compare func(a, b T) int) *btree.BTreeG[T] {
 // Empty is the state of a new database.
 func Empty() *Snapshot {
 	return &Snapshot{
-		resources:  tree(func(a, b *Resource) int { return a.Compare(b.Ref) }),
+		resources:  tree(func(a, b slot) int { return a.ref.Compare(b.ref) }),
 		byRevision: tree(func(a, b *Resource) int { return cmp.Compare(a.Revision, b.Revision) }),
 		marks:      tree(compareMarks),
 		totals:     tree(func(a, b schemas.Mark) int { return comparePairs(a.Index, a.Key, b.Index, b.Key) }),
@@ -104,16 +104,16 @@ func from[T any](t *btree.BTreeG[T], pivot T, within func(T) bool) iter.Seq[T] {
 	}
 }
 
-func probe(ref schemas.Ref) *Resource {
-	r := &Resource{}
-	r.Ref = ref
-	return r
+// slot keeps a resource's key in the tree, where a search finds it without following a pointer.
+type slot struct {
+	ref      schemas.Ref
+	resource *Resource
 }
 
 // Get returns nil if there is no such resource.
 func (s *Snapshot) Get(ref schemas.Ref) *Resource {
-	r, _ := s.resources.Get(probe(ref))
-	return r
+	found, _ := s.resources.Get(slot{ref: ref})
+	return found.resource
 }
 
 // Len counts the resources.
@@ -121,7 +121,9 @@ func (s *Snapshot) Len() int { return s.resources.Len() }
 
 // List yields a kind's resources in order of id, from the first after an id.
 func (s *Snapshot) List(kind *schemas.Kind, after string) iter.Seq[*Resource] {
-	return from(s.resources, probe(kind.Ref(after+"\x00")), func(r *Resource) bool { return r.Kind == kind.Name })
+	return func(yield func(*Resource) bool) {
+		s.resources.Ascend(slot{ref: kind.Ref(after + "\x00")}, func(at slot) bool { return at.ref.Kind == kind.Name && yield(at.resource) })
+	}
 }
 
 // ChangedSince yields the resources that were put or deleted after a revision.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -127,6 +128,8 @@ func TestCheckForetellsTheSharesThatYARNThenHas(t *testing.T) {
 		assert.InDelta(t, y.queue(share.Queue).Absolute, orZero(share.After), 0.01, share.Queue)
 	}
 	assert.Equal(t, []string{"root.a", "root.a.x", "root.a.y", "root.b", "root.default", "root.gone"}, queues)
+
+	admin.CLI("check", admin.Repo("tofu", group("ok", "")+group("ok2", "")+strings.Replace(group("bad", ""), `name = "bad"`, `name = "a b"`, 1)).Dir).Exits(1, "is not a valid name")
 
 	y.Kill()
 	require.NoError(t, os.WriteFile(filepath.Join(repo.Dir, "more.tf"), []byte(group("c", "")), 0o644))

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"lakeform.local/lakeform/controlplane/backend"
+	"lakeform.local/lakeform/controlplane/state"
 	"lakeform.local/lakeform/internal/hadoop/rm"
 	"lakeform.local/lakeform/schemas"
 )
@@ -53,16 +54,30 @@ func (b *Backend) renderOne(ctx context.Context, check *backend.Check, since tim
 	if err != nil {
 		return nil, nil, err
 	}
-	r := &renderer{
-		s: check.Draft, c: c, backend: b.Name(), idc: b.config.IDC, focus: check.New.Spec.(*schemas.ResourceGroup).OutsideName(),
-		drained: func(string) bool { return true }, used: func(string) bool { return false },
-	}
-	for _, q := range r.render() {
-		if q.Key == r.focus {
-			return c, q, nil
+	path := check.New.Spec.(*schemas.ResourceGroup).OutsideName()
+	render := func(focus string) map[string]*queue {
+		r, queues := c.foresee(check.Draft, b.Name(), b.config.IDC), map[string]*queue{}
+		r.focus = focus
+		for _, q := range r.render() {
+			queues[q.Key] = q
 		}
+		return queues
 	}
-	return nil, nil, backend.ErrStale // its parent is not declared
+	var q *queue
+	if check.Batch == nil {
+		q = render(path)[path]
+	} else { // or many siblings would each render all the others
+		q = backend.Once(check.Batch, c, func() map[string]*queue { return render("") })[path]
+	}
+	if q == nil {
+		return nil, nil, backend.ErrStale // its parent is not declared
+	}
+	return c, q, nil
+}
+
+// foresee makes a renderer of the queues as they will be once all have drained.
+func (c *cluster) foresee(s *state.Snapshot, backendName, idc string) *renderer {
+	return &renderer{s: s, c: c, backend: backendName, idc: idc, drained: func(string) bool { return true }, used: func(string) bool { return false }}
 }
 
 // probeSettings has YARN validate changed yarn_settings, whose bounds depend

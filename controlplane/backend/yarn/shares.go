@@ -79,8 +79,7 @@ func (c *cluster) capacities(s *state.Snapshot, backendName, idc string) map[str
 	for path := range c.children {
 		capacities[path] = c.get(path, keyCapacity)
 	}
-	r := &renderer{s: s, c: c, backend: backendName, idc: idc, drained: func(string) bool { return true }, used: func(string) bool { return false }}
-	queues, steps := r.steps()
+	queues, steps := c.foresee(s, backendName, idc).steps()
 	for i, q := range queues {
 		if capacity := steps[i].Set[keyCapacity]; !q.present {
 			delete(capacities, q.Key)

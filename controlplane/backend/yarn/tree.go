@@ -68,6 +68,9 @@ func (r *renderer) groupsBelow(path string) (queues []*queue) {
 	id := idOf(path)
 	for _, stored := range slices.AppendSeq(slices.Collect(r.s.Marked(schemas.GroupsByParent, id)), r.s.MarkedRetiring(schemas.GroupsByParent, id)) {
 		group := stored.Spec.(*schemas.ResourceGroup)
+		if group.Name == "" {
+			continue // a refused change has it, under a name that is not valid
+		}
 		key := path + "." + string(group.Name)
 		q := &queue{
 			Item:   backend.Item{Key: key, Owner: r.s.Get(stored.Ref), Record: r.s.Object(r.backend, key), Exists: r.c.has(key)},

@@ -1,5 +1,5 @@
 // Command bench measures lakeform beside its peers and floors, in one run, and
-// prints the ratios. With the argument api or terraform it runs that part alone.
+// prints the ratios. With the names of parts as arguments it runs those alone.
 // SCALE multiplies the number of resources.
 package main
 
@@ -59,7 +59,7 @@ func run(ctx context.Context, only []string) error {
 	for _, part := range []struct {
 		name string
 		run  func(context.Context, *lab.Lab) error
-	}{{"api", b.api}, {"terraform", b.terraform}} {
+	}{{"api", b.api}, {"terraform", b.terraform}, {"check", b.check}, {"lineage", b.lineage}} {
 		if len(only) > 0 && !slices.Contains(only, part.name) {
 			continue
 		}
