@@ -33,9 +33,9 @@ func (a *API) check(c *call) error {
 	request.OnlyChanges = true
 	tried := a.dryRun(c, latest, &plan{}, request)
 	assessment := wire.Assessment{Result: change.WithBefore(tried.draft, tried.all())}
-	if slices.ContainsFunc(assessment.Effects, func(e wire.Effect) bool {
-		return e.Kind == schemas.ResourceGroupKind.Name && e.Action != wire.Unchanged
-	}) {
+	groups := schemas.ResourceGroupKind.Name
+	if slices.ContainsFunc(assessment.Effects, func(e wire.Effect) bool { return e.Kind == groups && e.Action != wire.Unchanged }) &&
+		!slices.ContainsFunc(assessment.Verdicts, func(v schemas.Verdict) bool { return v.Kind == groups && v.Level == schemas.Invalid }) {
 		assessment.Shares = a.Shares(c.Context(), latest, tried.draft.Snapshot)
 	}
 	if len(assessment.Needs) == 0 {
