@@ -210,8 +210,8 @@ func TestWhoMayAnswer(t *testing.T) {
 		{"root", wire.Admin}:   "admin does not imply",
 		{"bob", wire.Member}:   "approver role",
 	} {
-		assert.ErrorContains(t, w.answer(actor, id, wire.Approved), why)
-		assert.ErrorIs(t, w.answer(actor, id, wire.Rejected), ErrNotEligible)
+		require.ErrorContains(t, w.answer(actor, id, wire.Approved), why)
+		require.ErrorIs(t, w.answer(actor, id, wire.Rejected), ErrNotEligible)
 	}
 	require.NoError(t, w.answer(Actor{"bob", wire.Approver}, id, wire.Approved), "his jobs are promoted, but he did not ask")
 

@@ -33,7 +33,7 @@ func Offline(ctx context.Context, config *tfconfig.Config, engine *policies.Engi
 		decider.Assume(before, change.Read(admin, append(earlier, impliedKPIGroups(all)...)))
 		request := change.Read(admin, ops)
 		request.OnlyChanges = true
-		after := before.Snapshot.Draft(time.Now())
+		after := before.Draft(time.Now())
 		return wire.Assessment{Result: change.WithBefore(after, decider.Decide(ctx, after, request))}, nil
 	})
 }

@@ -85,7 +85,7 @@ func store(ctx context.Context, api *client.Client, ops []wire.Operation) error 
 	for len(ops) > 0 {
 		n := min(len(ops), 10000)
 		if _, err := api.Change(ctx, wire.Change{Operations: ops[:n]}); err != nil {
-			return fmt.Errorf("%.2000s", err)
+			return fmt.Errorf("%.2000w", err)
 		}
 		ops = ops[n:]
 	}
