@@ -67,6 +67,13 @@ func Compile(ctx context.Context, dirs ...string) (*Engine, error) {
 	return e, nil
 }
 
+// BuiltIn is the engine without the owners' policies.
+func (e *Engine) BuiltIn() *Engine {
+	alone := &Engine{builtin: e.builtin}
+	alone.owners.Store(&loaded{})
+	return alone
+}
+
 func builtinModules() (modules []*ast.Module, err error) {
 	names, _ := fs.Glob(files, "*.rego") // the pattern is valid
 	for _, name := range names {

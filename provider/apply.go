@@ -17,17 +17,17 @@ import (
 const waitTime = 30 * time.Second
 
 func (m *managed) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	m.put(ctx, wire.Operation{Create: true}, req.Plan, &resp.State, &resp.Diagnostics)
+	m.put(ctx, wire.Operation{Create: true}, req.Plan, &resp.State, resp.Private, &resp.Diagnostics)
 }
 
 func (m *managed) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	adopts := phaseOf(fromTerraform(req.State.Raw)) == wire.Unmanaged
-	m.put(ctx, wire.Operation{Create: adopts, Adopt: adopts}, req.Plan, &resp.State, &resp.Diagnostics)
+	m.put(ctx, wire.Operation{Create: adopts, Adopt: adopts}, req.Plan, &resp.State, resp.Private, &resp.Diagnostics)
 }
 
 // put only warns once the server has stored the resource. An error would taint
 // it, and the next apply would destroy it.
-func (m *managed) put(ctx context.Context, op wire.Operation, plan tfsdk.Plan, state *tfsdk.State, diags *diag.Diagnostics) {
+func (m *managed) put(ctx context.Context, op wire.Operation, plan tfsdk.Plan, state *tfsdk.State, memory private, diags *diag.Diagnostics) {
 	defer m.run.busy()()
 	op.Op, op.Kind, op.Attributes = wire.Put, m.kind.Name, wire.Declared(fromTerraform(plan.Raw))
 	op.ID = m.kind.ID(op.Attributes).Text
@@ -41,6 +41,7 @@ func (m *managed) put(ctx context.Context, op wire.Operation, plan tfsdk.Plan, s
 		fail(diags, op.Ref(), "apply", err)
 		return
 	}
+	remember(ctx, memory, seenKey, stored.Revision, diags)
 	if m.run.wait && stored.Status.Moving() {
 		if later, err := m.run.api.Get(ctx, op.Ref(), waitTime); err == nil {
 			stored = later

@@ -2,8 +2,8 @@ package provider
 
 import (
 	"context"
+	"net/http"
 
-	"github.com/go-json-experiment/json"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"lakeform.local/lakeform/internal/client"
@@ -24,9 +24,6 @@ var _ interface {
 	resource.ResourceWithModifyPlan
 	resource.ResourceWithValidateConfig
 } = (*managed)(nil)
-
-// importKey holds, in private state, the id by which an object was imported.
-const importKey = "import"
 
 func (m *managed) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = typeName + "_" + m.kind.Name
@@ -50,22 +47,27 @@ func (m *managed) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 	m.run.locked(func() { m.run.inState[ref] = true })
 	var found wire.Resource
 	var err error
-	if phaseOf(state) == wire.Unmanaged {
-		imported := ref
-		text, _ := req.Private.GetKey(ctx, importKey) // the key is valid
-		if err = json.Unmarshal(text, &imported.ID); err == nil {
-			found, err = m.run.api.Discover(ctx, imported)
-		}
+	if imported := recall[string](ctx, req.Private, importKey); phaseOf(state) == wire.Unmanaged && imported != "" {
+		found, err = m.run.api.Discover(ctx, m.kind.Ref(imported))
 	} else {
-		found, err = m.run.api.Get(ctx, ref, 0)
+		found, err = m.run.api.Refresh(ctx, ref, recall[int64](ctx, req.Private, seenKey))
 	}
 	switch {
 	case client.Missing(err), found.Status.Phase == wire.Retiring:
 		resp.State.RemoveResource(ctx)
+	case client.Status(err) == http.StatusGone:
+		resp.State.Raw = stateOf(req.State.Raw.Type(), wire.Declared(state), wire.Computed{
+			ID: ref.ID, Status: wire.Status{Phase: wire.Unmanaged, Reason: "the server's database was taken over without it, and the next apply adopts it again"},
+		})
+		remember(ctx, resp.Private, importKey, "", &resp.Diagnostics)
 	case err != nil:
 		fail(&resp.Diagnostics, ref, "read", err)
 	default:
 		resp.State.Raw = stateOf(req.State.Raw.Type(), found.Attributes, found.Computed)
+		remember(ctx, resp.Private, seenKey, found.Revision, &resp.Diagnostics)
+		if found.Status.Unknown != "" { // the summary folds them into one
+			resp.Diagnostics.AddWarning("Drift is unknown", "This plan may miss hand edits, since a cluster cannot be read: "+found.Status.Unknown)
+		}
 		// This is how a team learns that its job runs elsewhere because of another's.
 		if is, was := found.Status, state.Get(attrStatus); is.PromotedBy != "" && (string(is.Rank) != was.Get("rank").Text || is.RunsIn != was.Get("runs_in").Text) {
 			resp.Diagnostics.AddWarning(ref.String()+" has been promoted", "It runs in "+is.RunsIn+" at "+string(is.Rank)+", since "+is.PromotedBy+" depends on it.")
@@ -85,14 +87,10 @@ func (m *managed) ImportState(ctx context.Context, req resource.ImportStateReque
 			`A queue's id is its path without "root.", and an undeclared directory's is NAME:PATH.`)
 		return
 	}
-	id, marshalErr := json.Marshal(req.ID)
-	if err == nil {
-		err = marshalErr
-	}
 	if err != nil {
 		fail(&resp.Diagnostics, ref, "import", err)
 		return
 	}
 	resp.State.Raw = stateOf(resp.State.Raw.Type(), found.Attributes, found.Computed)
-	resp.Diagnostics.Append(resp.Private.SetKey(ctx, importKey, id)...)
+	remember(ctx, resp.Private, importKey, req.ID, &resp.Diagnostics)
 }

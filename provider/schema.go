@@ -31,7 +31,7 @@ func computed(kind *schemas.Kind) map[string]schema.Attribute {
 		attrStatus: schema.ObjectAttribute{Computed: true, AttributeTypes: status.AttrTypes, MarkdownDescription: doc},
 		attrDrift: schema.ListAttribute{
 			Computed: true, ElementType: stringsObject("backend", "object", "field", "declared", "observed"),
-			MarkdownDescription: "The declared fields that someone has changed in a cluster. The next apply undoes them.",
+			MarkdownDescription: "The declared fields that someone has changed in a cluster. The next apply undoes them. It is empty while the resource is paused.",
 		},
 	}
 }

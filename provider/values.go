@@ -117,6 +117,9 @@ func toTerraform(t tftypes.Type, v schemas.Value) tftypes.Value {
 func stateOf(t tftypes.Type, attributes schemas.Value, c wire.Computed) tftypes.Value {
 	drift := schemas.Value{Shape: schemas.List}
 	for _, d := range c.Drift {
+		if d.Paused {
+			continue
+		}
 		drift.Items = append(drift.Items, texts("backend", d.Backend, "object", d.Object, "field", d.Field, "declared", d.Declared, "observed", d.Observed))
 	}
 	return toTerraform(t, attributes.With(attrID, schemas.Str(c.ID)).With(attrDrift, drift).

@@ -103,8 +103,8 @@ func (g *ResourceGroup) ExistsIn(w World, idc string) bool {
 // IsKPI reports whether the group is in the KPI tier.
 func (g *ResourceGroup) IsKPI(w World) bool { return TierOf(w, g.ID()) == TierKPI }
 
-// heaviest is the largest weight that the group has in any data centre.
-func (g *ResourceGroup) heaviest() float64 {
+// Heaviest is the largest weight that the group has in any data centre.
+func (g *ResourceGroup) Heaviest() float64 {
 	if g.IDCs == nil {
 		return cmp.Or(g.Weight, 1)
 	}
@@ -134,7 +134,7 @@ func (g *ResourceGroup) percentChanged(r *Review) bool {
 }
 
 func (g *ResourceGroup) weightMark() Mark {
-	return Mark{Index: weightByParent, Key: g.Parent + " " + g.Team, Amount: int64(math.Round(g.heaviest() * 1000))}
+	return Mark{Index: weightByParent, Key: g.Parent + " " + g.Team, Amount: int64(math.Round(g.Heaviest() * 1000))}
 }
 
 // Marks implements Marker.

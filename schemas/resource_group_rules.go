@@ -9,7 +9,11 @@ import (
 	"strings"
 )
 
-const maxGroupDepth = 10
+const (
+	maxGroupDepth = 10
+	// percentSlack is how far YARN lets a level's percentages be from 100.
+	percentSlack = 0.05
+)
 
 var (
 	queueNamePattern = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
@@ -145,7 +149,7 @@ func (g *ResourceGroup) reviewSiblings(r *Review, idc string) {
 			percents = append(percents, fmt.Sprintf("%s %.6g%%", stored.ID, share.CapacityPercent))
 		case share.Weight > 0:
 			weighted = append(weighted, stored.ID)
-		default:
+		case !stored.Adopted: // that keeps the share it has
 			neither = append(neither, stored.ID)
 		}
 	}
@@ -156,9 +160,9 @@ func (g *ResourceGroup) reviewSiblings(r *Review, idc string) {
 	case len(percents) > 0 && len(weighted) > 0:
 		r.Conflict(attribute, value, fmt.Sprintf("would mix percentages (%s) and weights (%s) among siblings in %s", list, clip(strings.Join(weighted, ", ")), idc),
 			"Use one form for all of them")
-	case total > 100:
+	case total > 100+percentSlack:
 		r.Conflict(attribute, value, fmt.Sprintf("brings its siblings' shares in %s to %s%%, which is over 100%% (%s)", idc, Num(total), list), "Lower one of them")
-	case total == 100 && len(neither) > 0:
+	case total >= 100 && len(neither) > 0:
 		r.Conflict(attribute, value, fmt.Sprintf("leaves nothing in %s for %s: the percentages already add up to 100 (%s)", idc, neither[0], list), "Lower one of them")
 	}
 }

@@ -54,6 +54,20 @@ type Stored struct {
 	// Retiring is set from the delete until nothing refers to the resource and
 	// no cluster holds anything for it.
 	Retiring bool
+	// Adopted is set if it has taken over an object that existed before.
+	Adopted bool
+}
+
+// AdmitsEveryTeam reports whether lakeform keeps every team's users in the ACL of the resource's queue.
+func (s *Stored) AdmitsEveryTeam(w World) bool {
+	g, ok := s.Spec.(*ResourceGroup)
+	if !ok || !g.Shared || s.Adopted || g.IsKPI(w) {
+		return false
+	}
+	for range w.Marked(GroupsByParent, s.ID) {
+		return false
+	}
+	return true
 }
 
 // World is a read-only view of all resources.
@@ -106,6 +120,16 @@ func (s Site) Names() []string {
 		names[i] = idc.Name
 	}
 	return names
+}
+
+// HomeOf names the data centre of a nameservice, or is "".
+func (s Site) HomeOf(nameservice string) string {
+	for _, idc := range s {
+		if slices.Contains(idc.Nameservices, nameservice) {
+			return idc.Name
+		}
+	}
+	return ""
 }
 
 // IDC finds a data centre by name, or returns nil.

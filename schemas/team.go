@@ -27,7 +27,7 @@ type TeamLimits struct {
 // Indexes of teams.
 const (
 	TeamsByMember = "team.member"
-	teamsByPath   = "team.path"
+	TeamsByPath   = "team.path"
 )
 
 // Owner implements Spec: a team answers for itself.
@@ -48,6 +48,16 @@ func (t *Team) Holds(p Path) bool {
 	return slices.ContainsFunc(t.Paths, func(own Path) bool { return own.Holds(p) })
 }
 
+// TeamHolding names the team in one of whose paths p lies, or is "".
+func TeamHolding(w World, p Path) string {
+	for above := range p.Upward() {
+		for team := range w.Marked(TeamsByPath, string(above)) {
+			return team.ID
+		}
+	}
+	return ""
+}
+
 // Marks implements Marker.
 func (t *Team) Marks() []Mark {
 	var marks []Mark
@@ -55,7 +65,7 @@ func (t *Team) Marks() []Mark {
 		marks = append(marks, Mark{Index: TeamsByMember, Key: string(member)})
 	}
 	for _, p := range t.Paths {
-		marks = append(marks, Mark{Index: teamsByPath, Key: string(p)})
+		marks = append(marks, Mark{Index: TeamsByPath, Key: string(p)})
 	}
 	return marks
 }
@@ -63,7 +73,7 @@ func (t *Team) Marks() []Mark {
 // Review implements Reviewer.
 func (t *Team) Review(r *Review) {
 	for i, p := range t.Paths {
-		for theirs, other := range overlapping(r.After, teamsByPath, p) {
+		for theirs, other := range overlapping(r.After, TeamsByPath, p) {
 			if other.Ref != r.Ref {
 				r.Conflict(fmt.Sprintf("paths[%d]", i), Str(string(p)), fmt.Sprintf("overlaps %s of %s", theirs, other.Ref),
 					"Give each team directories of its own")

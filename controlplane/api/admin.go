@@ -84,7 +84,8 @@ func (a *API) Doctor(ctx context.Context, subject string, fix bool) ([]wire.Chec
 	if !durable {
 		checks[0].Health, checks[0].Message, checks[0].Fix = wire.Warning, "a crash can lose changes that were applied", "Set fsync and synchronous_commit to on"
 	}
-	checks = append(checks, checkPolicies(a.Decider.Policies))
+	checks = append(append(checks, a.Guard.Doctor(ctx)...), checkPolicies(a.Decider.Policies))
+	fix = fix && !slices.ContainsFunc(checks, func(c wire.Check) bool { return c.System == "database" && c.Health == wire.Broken })
 	if len(a.Backends) == 0 {
 		checks = append(checks, wire.Check{System: "hadoop", Name: "config", Health: wire.Warning,
 			Message: "no cluster is configured, so changes are checked and stored only", Fix: "Add a hadoop block with conf_dir to the server's config"})
@@ -93,6 +94,9 @@ func (a *API) Doctor(ctx context.Context, subject string, fix bool) ([]wire.Chec
 		if b.Observing() {
 			checks = append(checks, wire.Check{System: b.Name(), Name: "mode", Health: wire.OK, Message: `observe: nothing is written until mode = "manage"`})
 		}
+	}
+	for _, p := range s.Pauses() {
+		checks = append(checks, wire.Check{System: "lakeform", Name: "pause", Health: wire.OK, Message: p.String()})
 	}
 	checks = append(checks, a.Backends.Doctor(ctx, s, fix)...)
 	return checks, a.Store.Commit(context.WithoutCancel(ctx), func(d *state.Draft) error {

@@ -18,6 +18,7 @@ import (
 
 	"lakeform.local/lakeform/controlplane/backend"
 	"lakeform.local/lakeform/controlplane/change"
+	"lakeform.local/lakeform/controlplane/reconcile"
 	"lakeform.local/lakeform/controlplane/state"
 	"lakeform.local/lakeform/controlplane/store"
 	"lakeform.local/lakeform/internal/wire"
@@ -28,6 +29,7 @@ type API struct {
 	Store    *store.Store
 	Decider  *change.Decider
 	Backends backend.Set
+	Guard    *reconcile.Guard
 	// Shares lists the queues whose part of a cluster differs between two states.
 	Shares func(ctx context.Context, before, after *state.Snapshot) []wire.ShareChange
 	// URL is where users reach the server, or "".

@@ -20,6 +20,9 @@ func (a *API) check(c *call) error {
 		return tooMany("A check", maxCheckOperations)
 	}
 	latest, err := a.latest(c)
+	if err == nil {
+		err = locked(latest)
+	}
 	if err != nil {
 		return err
 	}

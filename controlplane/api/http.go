@@ -131,8 +131,8 @@ func (c *call) ref() (schemas.Ref, error) {
 	if c.URL.RawPath != "" { // chi has then matched on the escaped path
 		id, _ = url.PathUnescape(id) // net/http has checked the escapes
 	}
-	if !utf8.ValidString(id) {
-		return schemas.Ref{}, problem(http.StatusUnprocessableEntity, "The id is not UTF-8")
+	if !utf8.ValidString(id) || strings.ContainsRune(id, 0) && c.Method == http.MethodGet {
+		return schemas.Ref{}, problem(http.StatusUnprocessableEntity, "The id is not UTF-8 text")
 	}
 	return kind.Ref(id), nil
 }

@@ -21,8 +21,15 @@ func (a *API) view(s *state.Snapshot, r *state.Resource) wire.Resource {
 // await moves c.s forward until done accepts it, or the call's wait is over.
 func (a *API) await(c *call, done func() bool) error {
 	wait, err := c.wait()
-	if err != nil || done() || wait == 0 {
+	if err != nil {
 		return err
+	}
+	return a.awaitFor(c, wait, done)
+}
+
+func (a *API) awaitFor(c *call, wait time.Duration, done func() bool) error {
+	if done() || wait == 0 {
+		return nil
 	}
 	timeout := time.NewTimer(wait)
 	defer timeout.Stop()
@@ -60,6 +67,11 @@ func (a *API) get(c *call) error {
 		return found == nil || !found.Status.Moving()
 	}); err != nil {
 		return err
+	}
+	if found == nil || found.Status.Phase == wire.Retiring {
+		if err := a.vouch(c, ref); err != nil {
+			return err
+		}
 	}
 	if found == nil && c.query("unmanaged") == "true" {
 		if found, err = a.discover(c, ref); err != nil {

@@ -22,6 +22,7 @@ var (
 	limitParameter   = parameter{"limit", "The most items to return, up to 5000. Without it, 500."}
 	afterParameter   = parameter{"after", "The next of the page before."}
 	teamParameter    = parameter{"team", "Only this team's resources."}
+	kindParameter    = parameter{"kind", "Only this kind."}
 	askingParameters = []parameter{
 		{"reason", "For the approver, if the change needs one."},
 		{"no_request", "With true, refuse a change that needs an approval without opening a request."},
@@ -29,6 +30,8 @@ var (
 	}
 
 	approvalType = reflect.TypeFor[wire.Approval]()
+	exportType   = reflect.TypeFor[wire.Export]()
+	pausesType   = reflect.TypeFor[wire.Page[wire.Pause]]()
 	decisionType = reflect.TypeFor[wire.Decision]()
 	resourceType = reflect.TypeFor[wire.Resource]()
 	pageType     = reflect.TypeFor[wire.Page[wire.Resource]]()
@@ -43,6 +46,7 @@ var routes = []route{
 		method: "GET", path: "/v1/{kind}/{id}", summary: "Read a resource.", handle: (*API).get, reply: resourceType,
 		query: []parameter{
 			{"wait", "A duration up to 1m: answer as soon as the resource is live, failed, blocked or gone."},
+			{"seen", "The revision at which the caller last saw the resource. It is then gone only if the log says so: otherwise the answer is 423, or 410 after a take-over."},
 			{"unmanaged", "With true, read an undeclared object from the clusters. A dataset's id is then NAME:PATH."},
 		},
 	},
@@ -68,12 +72,32 @@ var routes = []route{
 	{method: "POST", path: "/v1/approvals/{id}/approve", summary: "Approve a request.", handle: answering(wire.Approved), body: decisionType, reply: approvalType},
 	{method: "POST", path: "/v1/approvals/{id}/reject", summary: "Reject a request, or an approval that is not yet used.", handle: answering(wire.Rejected), body: decisionType, reply: approvalType},
 	{
+		method: "GET", path: "/v1/drift", summary: "Scan the clusters, and report hand edits.", handle: (*API).drift, reply: reflect.TypeFor[wire.DriftReport](),
+		query: []parameter{teamParameter, kindParameter, {"idc", "Only this data centre."}},
+	},
+	{
+		method: "GET", path: "/v1/export", summary: "Read declarations, to write as HCL.", handle: (*API).export, reply: exportType,
+		query: []parameter{teamParameter, kindParameter, {"id", "Only this id."}, {"revision", "As they were after this revision."}, {"observed", "With true, scan and include the hand edits."}},
+	},
+	{method: "POST", path: "/v1/discover", summary: "Propose resources for what nobody has declared. It changes nothing.", admin: true, handle: (*API).search, body: reflect.TypeFor[wire.Search](), reply: exportType},
+	{method: "GET", path: "/v1/pauses", summary: "List the pauses in force.", handle: (*API).pauses, reply: pausesType},
+	{method: "POST", path: "/v1/pause", summary: "Stop writing for a resource, a team, or all.", handle: acting((*API).pause), body: reflect.TypeFor[wire.PauseRequest](), reply: reflect.TypeFor[wire.Pause]()},
+	{method: "POST", path: "/v1/resume", summary: "End a pause, or all.", handle: acting((*API).resume), body: reflect.TypeFor[wire.Target](), reply: pausesType},
+	{
+		method: "POST", path: "/v1/release", summary: "Forget resources, and leave the clusters as they are.", admin: true,
+		handle: acting((*API).release), body: reflect.TypeFor[wire.ReleaseRequest](), reply: reflect.TypeFor[wire.Released](),
+	},
+	{
+		method: "POST", path: "/v1/take-over", summary: "Go on with this database, though it may be older than the clusters.", admin: true,
+		handle: acting((*API).takeOver), body: reflect.TypeFor[struct{}](), reply: reflect.TypeFor[wire.TakeOver](),
+	},
+	{
 		method: "GET", path: "/v1/status", summary: "List what is not live.", handle: (*API).status, reply: reflect.TypeFor[wire.Progress](),
 		query: []parameter{teamParameter, {"wait", "A duration up to 1m: answer as soon as nothing is on its way."}},
 	},
 	{
 		method: "GET", path: "/v1/log", summary: "Read who changed what, newest first.", handle: (*API).log, reply: reflect.TypeFor[wire.Page[wire.LogEntry]](),
-		query: []parameter{{"kind", "Only this kind."}, {"id", "Only this id."}, {"subject", "Only this subject's changes."}, limitParameter, afterParameter},
+		query: []parameter{kindParameter, {"id", "Only this id."}, {"subject", "Only this subject's changes."}, limitParameter, afterParameter},
 	},
 	{method: "GET", path: "/v1/tokens", summary: "List tokens.", admin: true, handle: (*API).tokens, reply: reflect.TypeFor[wire.Page[wire.Token]]()},
 	{

@@ -65,6 +65,9 @@ var errRefused = errors.New("the verdicts refuse the change")
 // and unless it is a dry run, decide again in the commit. It leaves the
 // resulting state in c.s.
 func (a *API) change(c *call, body wire.Change) (wire.Result, error) {
+	if err := locked(c.s); err != nil {
+		return wire.Result{}, err
+	}
 	request := change.Read(c.actor(), body.Operations)
 	var tried attempt
 	if body.DryRun || len(a.Backends) > 0 && slices.ContainsFunc(body.Operations, func(op wire.Operation) bool { return op.Op == wire.Put }) {

@@ -23,6 +23,8 @@ type Backend interface {
 	// Patience is how long a stream of changes may put a pass off. It is worth
 	// more the more a pass costs the cluster.
 	Patience() time.Duration
+	// Scope is the kind whose objects the cluster holds, and its data centres.
+	Scope() (kind *schemas.Kind, idcs []string)
 	// Concerns reports whether a resource has a bearing on the cluster.
 	Concerns(s *state.Snapshot, r *state.Resource) bool
 
@@ -35,6 +37,15 @@ type Backend interface {
 	// Discover adds what the cluster holds under an import id to the
 	// attributes found so far, which are null at first.
 	Discover(ctx context.Context, ref schemas.Ref, found schemas.Value) (schemas.Value, error)
+	// Strays lists the objects that no resource declares, as far as that is cheap.
+	Strays(ctx context.Context, s *state.Snapshot) ([]wire.Stray, error)
+	// Survey adds to an inventory all that a resource could adopt.
+	Survey(ctx context.Context, s *state.Snapshot, inventory *Inventory) error
+	// Accept returns a resource's attributes as they would declare one of its
+	// hand edits, or null if none can. The note, if any, says what to know.
+	Accept(s *state.Snapshot, r *state.Resource, attributes schemas.Value, edit wire.Drift) (accepting schemas.Value, note string)
+	// Midway says what an unfinished change has left on an object, or is "".
+	Midway(o *state.Object) string
 	// Doctor tests the cluster. With fix it also makes the repairs it proposes.
 	Doctor(ctx context.Context, s *state.Snapshot, fix bool) []wire.Check
 }
@@ -42,7 +53,7 @@ type Backend interface {
 // Plan is what one pass would do.
 type Plan struct {
 	Steps []*Step
-	// Apply makes the steps that write. It calls Fail on each that it could not
+	// Apply makes the steps that still write. It calls Fail on each that it could not
 	// make, and returns an error if it could make none.
 	Apply func(context.Context) error
 }

@@ -13,7 +13,12 @@ type Item struct {
 	Owner *state.Resource
 	// Record is nil if lakeform remembers nothing of the object.
 	Record *state.Object
+	// Pause is nil unless the object must not be written.
+	Pause  *wire.Pause
+	IDC    string
 	Exists bool
+	// Unknown, if set, is why the object could not be read. It needs a Hold.
+	Unknown string
 
 	// Want has the declared fields, and Have the observed. Neither has empty values.
 	Want, Have state.Fields
@@ -28,6 +33,17 @@ type Item struct {
 	Hold wire.Status
 	// Note, if set, is why the object is not live even once it is written.
 	Note wire.Status
+}
+
+// NewItem begins the item of an object. Its owner may be nil.
+func NewItem(s *state.Snapshot, backend, key string, owner *state.Resource) Item {
+	item := Item{Key: key, Owner: owner, Record: s.Object(backend, key)}
+	if owner != nil {
+		item.Pause = s.Paused(owner.Ref, owner.Spec.Owner())
+	} else if item.Record != nil {
+		item.Pause = s.Paused(item.Record.Owner, item.Record.Team)
+	}
+	return item
 }
 
 // Ending is what happens to an object whose declaration is gone.
@@ -74,16 +90,35 @@ func (i *Item) Tenure() Tenure {
 	return Foreign
 }
 
-// Fresh reports whether the owner has been applied since lakeform last wrote
-// the object. Such an apply undoes hand edits.
+// Fresh reports whether the owner has been applied since lakeform last wrote the object.
 func (i *Item) Fresh() bool {
 	return !i.Remembered() || i.Record.Retained || i.Record.Applied < i.Owner.Revision
 }
 
-func (i *Item) reverts() bool { return i.Fresh() || i.Owner.Spec.Common().OnDrift == "revert" }
+// made reports whether the object has been seen to match this owner.
+func (i *Item) made() bool { return i.Remembered() && !i.Record.Retained && i.Record.Applied > 0 }
+
+// Edited reports whether someone has changed a field since lakeform wrote it.
+func (i *Item) Edited(field, have string) bool {
+	written, ok := i.Written()[field]
+	return ok && written != Unsure && written != have && !i.Record.Retained
+}
+
+// Undoes reports whether a hand edit of a field is to be written over. Only
+// its own resource does that: when it is applied, or if it says to revert. An
+// apply during a pause does so only for the values that it changes.
+func (i *Item) Undoes(field, want string) bool {
+	switch {
+	case i.Fresh() && (!i.Owner.WhilePaused || i.Written()[field] != want):
+		return true
+	case i.Pause != nil || field != "" && field == i.Guard:
+		return false
+	}
+	return i.Owner.Spec.Common().OnDrift == "revert"
+}
 
 // Lost reports whether someone removed the object, and it is to stay so for now.
-func (i *Item) Lost() bool { return !i.Exists && !i.reverts() }
+func (i *Item) Lost() bool { return !i.Exists && i.made() && !i.Undoes("", "") }
 
 // Written is what lakeform last wrote. A field whose write may or may not have
 // arrived has the value Unsure.

@@ -21,6 +21,8 @@ type Clusters interface {
 	InSync(s *state.Snapshot, r *state.Resource) bool
 	// Released reports whether no cluster has work left for a retiring resource.
 	Released(s *state.Snapshot, r *state.Resource) bool
+	// Midway says what an unfinished change has left on an object, or is "".
+	Midway(o *state.Object) string
 }
 
 // Decider judges changes.
@@ -112,6 +114,7 @@ func (c *Decider) apply(d *state.Draft, actor Actor, s *step) wire.Action {
 	if !absent && by.Adopts == old.Adopts && old.Attributes.Equal(s.declared.Attributes) && c.Clusters.InSync(d.Snapshot, old) {
 		return wire.Unchanged
 	}
+	by.WhilePaused = d.Paused(s.Ref(), s.declared.Spec.Owner()) != nil
 	d.Put(schemas.Stored{Declaration: s.declared}, by)
 	if absent {
 		return wire.Created

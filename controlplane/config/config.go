@@ -64,6 +64,7 @@ type hadoopBlock struct {
 	ConfDir     string   `hcl:"conf_dir"`
 	User        string   `hcl:"user,optional"`
 	RouterAdmin []string `hcl:"router_admin,optional"`
+	StampDir    string   `hcl:"stamp_dir,optional"`
 	Mode        string   `hcl:"mode,optional"`
 	Body        hcl.Body `hcl:",body"`
 }

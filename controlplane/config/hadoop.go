@@ -74,7 +74,10 @@ func (l *loader) resourceManagers(idc idcBlock, dir string, owners map[string]st
 
 func (l *loader) hdfs(h *hadoopBlock, conf site.Conf, c *Config) *hdfs.Config {
 	config := &hdfs.Config{Site: c.Site, NameNodes: map[string][]string{}, Routers: h.RouterAdmin, User: h.User, Observing: h.Mode == observe}
-	var err error
+	err := config.StampDir.UnmarshalText([]byte(cmp.Or(h.StampDir, "/.lakeform")))
+	if err != nil {
+		l.fault(h.Body, "stamp_dir", err.Error())
+	}
 	if config.Umask, err = conf.Umask(); err != nil {
 		l.fault(h.Body, "conf_dir", err.Error())
 	}

@@ -24,15 +24,17 @@ const retryInterval = time.Second
 type Loop struct {
 	Store   *store.Store
 	Backend backend.Backend
+	Guard   *Guard
 	// Sweep purges, after each pass, the resources that it has released.
 	Sweep func(*state.Draft)
 	// ScanInterval is how often the whole cluster is read, to find drift.
 	ScanInterval time.Duration
 	Log          *slog.Logger
-	// Passed is told of each pass.
-	Passed func(took time.Duration, err error)
+	// Passed is told of each pass, and whether it read the whole cluster.
+	Passed func(took time.Duration, scan bool, err error)
 
-	term string // identifies this spell as leader
+	term  string // identifies this spell as leader
+	tried int64  // the calls for a scan that a pass has begun to answer
 }
 
 // Run leads the loop whenever it can, until the context ends.
@@ -68,15 +70,16 @@ func (l *Loop) lead(ctx context.Context) error {
 		began := time.Now()
 		s, _ := l.Store.Current()
 		since := seen
-		if !began.Before(nextScan) {
+		if !began.Before(nextScan) || l.asked(s) {
 			since = 0
 		}
+		l.tried = s.Backend(l.Backend.Name()).Asked
 		outcome, err := l.pass(ctx, s, since)
 		if errors.Is(err, errDeposed) {
 			return err
 		}
 		took := time.Since(began)
-		l.Passed(took, err)
+		l.Passed(took, since == 0, err)
 		if err == nil {
 			if seen = s.Revision; since == 0 {
 				nextScan = time.Now().Add(l.ScanInterval)
@@ -98,7 +101,12 @@ func (l *Loop) lead(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// rest waits until a pass is due: at the timeout, or with a change that concerns
+func (l *Loop) asked(s *state.Snapshot) bool {
+	loop := s.Backend(l.Backend.Name())
+	return loop.Asked > loop.Scanned
+}
+
+// rest waits until a pass is due: at the timeout, at a call for a scan, or with a change that concerns
 // the backend. It then gathers a batch until commits of any kind pause, as they
 // do when Terraform has finished or each of its workers waits.
 func (l *Loop) rest(ctx context.Context, revision int64, timeout, lastPass time.Duration) {
@@ -109,6 +117,10 @@ func (l *Loop) rest(ctx context.Context, revision int64, timeout, lastPass time.
 	var latest time.Time // set once a change has made a pass due
 	for {
 		s, outdated := l.Store.Current()
+		// After a pass that could not store its answer, the timeout paces the next.
+		if l.asked(s) && s.Backend(l.Backend.Name()).Asked > l.tried {
+			return
+		}
 		for r := range s.ChangedSince(revision) {
 			if latest.IsZero() && l.Backend.Concerns(s, r) {
 				latest = time.Now().Add(patience)

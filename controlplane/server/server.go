@@ -13,7 +13,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"lakeform.local/lakeform/controlplane/api"
 	"lakeform.local/lakeform/controlplane/backend"
@@ -55,9 +54,16 @@ func Open(ctx context.Context, c *config.Config, log *slog.Logger) (*Server, err
 	}
 	backends, metrics := Backends(c), prometheus.NewRegistry()
 	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	metrics.MustRegister(driftMetrics{db, backends})
+	guard := &reconcile.Guard{Store: db, Interval: time.Duration(c.ScanInterval)}
+	for _, b := range backends {
+		if stamps, ok := b.(reconcile.Stamps); ok {
+			guard.Stamps = stamps
+		}
+	}
 	return &Server{config: c, API: &api.API{
 		Store: db, Decider: &change.Decider{Site: c.Site, Policies: engine, Clusters: backends},
-		Backends: backends, Shares: yarn.Survey{Site: c.Site, Backends: backends}.Changes, URL: c.URL, Metrics: metrics, Log: log,
+		Guard: guard, Backends: backends, Shares: yarn.Survey{Site: c.Site, Backends: backends}.Changes, URL: c.URL, Metrics: metrics, Log: log,
 	}}, nil
 }
 
@@ -86,15 +92,18 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 
 	s.Closing = ctx.Done()
 	running.Go(func() { s.watchPolicies(ctx) })
-	passes := promauto.With(s.Metrics).NewHistogramVec(prometheus.HistogramOpts{
-		Name: "lakeform_reconcile_duration_seconds", Help: "Passes that this replica has led.", Buckets: prometheus.ExponentialBuckets(0.004, 4, 8),
-	}, []string{"backend", "outcome"})
+	running.Go(func() { s.endPauses(ctx) })
+	// No call is answered from a database that the clusters disown.
+	if refusal, err := s.Guard.Check(ctx); err != nil {
+		return err
+	} else if refusal != "" {
+		s.Log.Error("every cluster " + refusal)
+	}
+	passed := passMetrics(s.Metrics)
 	for _, b := range s.Backends {
 		loop := &reconcile.Loop{
 			Store: s.Store, Backend: b, Sweep: s.Decider.Sweep, ScanInterval: time.Duration(s.config.ScanInterval), Log: s.Log.With("backend", b.Name()),
-			Passed: func(took time.Duration, err error) {
-				passes.WithLabelValues(b.Name(), map[bool]string{true: "ok", false: "error"}[err == nil]).Observe(took.Seconds())
-			},
+			Guard: s.Guard, Passed: passed(b.Name()),
 		}
 		running.Go(func() { loop.Run(ctx) })
 	}

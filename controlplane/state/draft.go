@@ -38,12 +38,14 @@ type Entry struct {
 
 // Record sets the one thing that it holds. With Gone it removes it.
 type Record struct {
-	Object   *Object   `json:"object,omitzero"`
-	Token    *Token    `json:"token,omitzero"`
-	Backend  *Backend  `json:"backend,omitzero"`
-	Approval *Approval `json:"approval,omitzero"`
-	Grant    *Grant    `json:"grant,omitzero"`
-	Gone     bool      `json:"gone,omitzero"`
+	Object       *Object       `json:"object,omitzero"`
+	Token        *Token        `json:"token,omitzero"`
+	Backend      *Backend      `json:"backend,omitzero"`
+	Approval     *Approval     `json:"approval,omitzero"`
+	Grant        *Grant        `json:"grant,omitzero"`
+	Pause        *wire.Pause   `json:"pause,omitzero"`
+	Installation *Installation `json:"installation,omitzero"`
+	Gone         bool          `json:"gone,omitzero"`
 }
 
 // Key identifies what a record is about.
@@ -55,6 +57,10 @@ func (r Record) Key() string {
 		return "token " + r.Token.ID
 	case r.Approval != nil:
 		return "approval " + r.Approval.ID
+	case r.Pause != nil:
+		return "pause " + r.Pause.Scope()
+	case r.Installation != nil:
+		return "installation"
 	case r.Grant != nil:
 		// An effect is a policy's own text, of any length.
 		return "grant " + r.Grant.Ref().Short() + " " + r.Grant.Team + " " + Hash(r.Grant.Rule+"\x00"+r.Grant.Effect)
@@ -80,6 +86,7 @@ func (d *Draft) Put(stored schemas.Stored, by Provenance) *Resource {
 	if stored.Retiring {
 		op = wire.Delete
 	}
+	stored.Adopted = by.Adopts != ""
 	r := &Resource{Stored: stored, Provenance: by, Revision: d.Log(by.Subject, op, stored.Ref, stored.Attributes)}
 	d.Entries[len(d.Entries)-1].Resource = r
 	d.Restore(r.Ref, r)
@@ -110,6 +117,8 @@ func (d *Draft) Restore(ref schemas.Ref, r *Resource) {
 		d.byRevision.Set(r)
 		d.index(r, 1)
 		d.unsettle(old, r)
+	} else if d.Standing(ref) != nil {
+		d.unsettled = append(d.unsettled, ref)
 	}
 }
 
@@ -135,6 +144,10 @@ func (d *Draft) Set(r Record) {
 		setOrDelete(d.approvals, r.Approval, r.Gone)
 	case r.Grant != nil:
 		setOrDelete(d.grants, r.Grant, r.Gone)
+	case r.Pause != nil:
+		setOrDelete(d.pauses, r.Pause, r.Gone)
+	case r.Installation != nil:
+		d.Installation = *r.Installation
 	}
 }
 

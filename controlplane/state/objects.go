@@ -17,6 +17,7 @@ type Object struct {
 	Key     string      `json:"key"`
 	Owner   schemas.Ref `json:"owner"`
 	Team    string      `json:"team"`
+	IDC     string      `json:"idc,omitempty"`
 
 	// Owned is set before the first write. Without it the record holds only a status.
 	Owned bool `json:"owned,omitzero"`
@@ -34,6 +35,8 @@ type Object struct {
 
 	Status wire.Status  `json:"status"`
 	Drift  []wire.Drift `json:"drift,omitempty"`
+	// Unknown is why the last pass could not read the object.
+	Unknown string `json:"unknown,omitempty"`
 }
 
 func compareObjects(a, b *Object) int { return comparePairs(a.Backend, a.Key, b.Backend, b.Key) }
@@ -51,10 +54,13 @@ func (s *Snapshot) Objects(backend, prefix string) iter.Seq[*Object] {
 	})
 }
 
-// ObjectsOf yields a resource's records in one backend, less retained ones.
+// ObjectsOf yields a resource's records in one backend, or with "" in all, less retained ones.
 func (s *Snapshot) ObjectsOf(owner schemas.Ref, backend string) iter.Seq[*Object] {
-	return from(s.byOwner, &Object{Owner: owner, Backend: backend}, func(o *Object) bool { return o.Owner == owner && o.Backend == backend })
+	return from(s.byOwner, &Object{Owner: owner, Backend: backend}, func(o *Object) bool { return o.Owner == owner && (backend == "" || o.Backend == backend) })
 }
+
+// AllObjects lists every record.
+func (s *Snapshot) AllObjects() []*Object { return s.objects.Items() }
 
 // Backend is the state of one reconcile loop.
 type Backend struct {
@@ -65,6 +71,9 @@ type Backend struct {
 	Revision int64 `json:"revision"`
 	// Problem is why the last pass failed, or "".
 	Problem string `json:"problem,omitempty"`
+	// Asked counts the calls for a scan, and Scanned those that one has answered.
+	Asked   int64 `json:"asked,omitzero"`
+	Scanned int64 `json:"scanned,omitzero"`
 }
 
 // Backend returns a loop's state, which is blank before its first pass.
@@ -73,4 +82,20 @@ func (s *Snapshot) Backend(name string) Backend {
 		return *b
 	}
 	return Backend{Name: name}
+}
+
+// AskScan has the leader of a backend read all of its cluster anew. The scan is
+// done when the backend's Scanned reaches the number that AskScan returns.
+func (d *Draft) AskScan(backend string) int64 {
+	loop := d.Backend(backend)
+	loop.Asked++
+	d.Set(Record{Backend: &loop})
+	return loop.Asked
+}
+
+// AskAllScans is AskScan for every backend that has had a leader.
+func (d *Draft) AskAllScans() {
+	for _, loop := range d.backends.Items() {
+		d.AskScan(loop.Name)
+	}
 }

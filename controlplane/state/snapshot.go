@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/btree"
 
+	"lakeform.local/lakeform/internal/wire"
 	"lakeform.local/lakeform/schemas"
 )
 
@@ -30,12 +31,15 @@ type Provenance struct {
 	Adopts string `json:"adopts,omitempty"`
 	// Reranks is set once a change of the resource has moved a job into, out of or within the KPI tier.
 	Reranks bool `json:"reranks,omitzero"`
+	// WhilePaused marks a put that leaves hand edits alone even after the pause.
+	WhilePaused bool `json:"while_paused,omitzero"`
 }
 
 // Snapshot is the state after one commit.
 type Snapshot struct {
 	// Seq counts commits, and Revision the entries of the log.
 	Seq, Revision int64
+	Installation  Installation
 
 	resources  *btree.BTreeG[slot]
 	byRevision *btree.BTreeG[*Resource]
@@ -50,6 +54,7 @@ type Snapshot struct {
 	loads      *btree.BTreeG[Load]
 	approvals  *btree.BTreeG[*Approval]
 	grants     *btree.BTreeG[*Grant]
+	pauses     *btree.BTreeG[*wire.Pause]
 }
 
 // Small nodes make a copy on write cheap.
@@ -73,6 +78,7 @@ func Empty() *Snapshot {
 		loads:      tree(compareLoads),
 		approvals:  tree(func(a, b *Approval) int { return cmp.Compare(a.ID, b.ID) }),
 		grants:     tree(compareGrants),
+		pauses:     tree(func(a, b *wire.Pause) int { return a.Ref().Compare(b.Ref()) }),
 	}
 }
 
@@ -90,7 +96,7 @@ func (s *Snapshot) clone() *Snapshot {
 	copying.Lock()
 	defer copying.Unlock()
 	return &Snapshot{
-		Seq: s.Seq, Revision: s.Revision,
+		Seq: s.Seq, Revision: s.Revision, Installation: s.Installation, pauses: s.pauses.Copy(),
 		resources: s.resources.Copy(), byRevision: s.byRevision.Copy(), marks: s.marks.Copy(), totals: s.totals.Copy(),
 		objects: s.objects.Copy(), byOwner: s.byOwner.Copy(), tokens: s.tokens.Copy(), backends: s.backends.Copy(),
 		standings: s.standings.Copy(), offers: s.offers.Copy(), loads: s.loads.Copy(), approvals: s.approvals.Copy(), grants: s.grants.Copy(),

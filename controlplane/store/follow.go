@@ -126,6 +126,7 @@ func restoreResources(d *state.Draft, rows pgx.Rows) error {
 		if r.Declaration, faults = kind.Decode(r.ID, typed); len(faults) > 0 {
 			return fmt.Errorf("this lakeform cannot read the stored %s", faults[0])
 		}
+		r.Adopted = r.Adopts != ""
 		d.Restore(r.Ref, &r)
 		return nil
 	})

@@ -141,7 +141,12 @@ func usualHDFS(t *testing.T) *hdfs {
 }
 
 func ownHDFS(t *testing.T, routers ...site.Conf) *hdfs {
-	h, err := labtest.Lab.HDFS(t.Context(), lab.HDFSOptions{Nameservices: lab.IDCs, Routers: routers})
+	return ownHDFSOf(t, lab.HDFSOptions{Routers: routers})
+}
+
+func ownHDFSOf(t *testing.T, options lab.HDFSOptions) *hdfs {
+	options.Nameservices = lab.IDCs
+	h, err := labtest.Lab.HDFS(t.Context(), options)
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		for _, router := range h.Routers {

@@ -18,12 +18,17 @@ import (
 	"lakeform.local/lakeform/internal/wire"
 )
 
-// promote makes a change that needs an approval, and waits until it is live.
-func promote(u, lead *labtest.User, op wire.Operation) {
+// approve asks for the approval of a change, and gives it.
+func approve(u, lead *labtest.User, op wire.Operation) {
 	_, err := u.API.Change(u.T.Context(), wire.Change{Operations: []wire.Operation{op}})
 	problem, ok := errors.AsType[*wire.Problem](err)
 	require.True(u.T, ok, err)
 	lead.CLI("approval", "approve", problem.ApprovalID, "--reason", "fine").Exits(0)
+}
+
+// promote makes a change that needs an approval, and waits until it is live.
+func promote(u, lead *labtest.User, op wire.Operation) {
+	approve(u, lead, op)
 	u.Change(op)
 	u.Settle()
 }
@@ -31,7 +36,7 @@ func promote(u, lead *labtest.User, op wire.Operation) {
 func TestAKPIQueueAdmitsTheTeamsOfItsApprovedJobs(t *testing.T) {
 	y := usualYARN(t)
 	// No scan comes to the rescue: each change must wake the loop by itself.
-	admin := labtest.Start(t, lab.ServerOptions{YARN: map[string]*lab.YARN{"east": y.YARN}, Settings: "mode = \"manage\"\nscan_interval = \"1h\""})
+	admin := labtest.Start(t, lab.ServerOptions{YARN: map[string]*lab.YARN{"east": y.YARN}, Settings: unhurried})
 	lead := admin.As("lead", wire.Approver)
 	admin.Put("team/t", `{"hadoop_users":["ann"]}`)
 	admin.Put("team/u", `{"hadoop_users":["uma"]}`)
@@ -133,6 +138,7 @@ func TestCheckForetellsTheSharesThatYARNThenHas(t *testing.T) {
 
 	y.Kill()
 	require.NoError(t, os.WriteFile(filepath.Join(repo.Dir, "more.tf"), []byte(group("c", "")), 0o644))
+	admin.CLI("drift").Exits(1)
 	admin.CLI("check", repo.Dir).Exits(2, "Not everything could be checked", "could not be checked against yarn/east", "east (declared queues only)")
 }
 

@@ -34,7 +34,7 @@ func try(u *labtest.User, random *rand.Rand, op wire.Operation) {
 func TestRandomChangesLeaveJustTheDeclaredQueues(t *testing.T) {
 	for name, options := range map[string]lab.YARNOptions{
 		"weights":     {},
-		"percentages": {Version: "3.3.6", Queues: site.Conf{"root.default.capacity": "100"}},
+		"percentages": {Release: lab.Release{Version: "3.3.6"}, Queues: site.Conf{"root.default.capacity": "100"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			y, random := ownYARN(t, options), rand.New(rand.NewPCG(1, 2))

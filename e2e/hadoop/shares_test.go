@@ -122,7 +122,7 @@ func TestDoctorNamesTheSettingToChange(t *testing.T) {
 }
 
 func TestOnAHadoopWithoutWeights(t *testing.T) {
-	y := ownYARN(t, lab.YARNOptions{Version: "3.3.6", Queues: site.Conf{"root.default.capacity": "100"}})
+	y := ownYARN(t, lab.YARNOptions{Release: lab.Release{Version: "3.3.6"}, Queues: site.Conf{"root.default.capacity": "100"}})
 	admin := y.managed()
 	admin.CLI("doctor").Exits(2, "this Hadoop has no weights")
 	adopt := admin.Op("resource_group/default", `{"team":"t","weight":1}`)

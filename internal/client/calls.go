@@ -32,6 +32,11 @@ func (c *Client) Get(ctx context.Context, ref schemas.Ref, wait time.Duration) (
 	return call[wire.Resource](ctx, c, request{method: http.MethodGet, path: pathOf(ref), query: waiting(wait)})
 }
 
+// Refresh reads a resource that the caller last saw at a revision. It is Missing only if someone has removed it since.
+func (c *Client) Refresh(ctx context.Context, ref schemas.Ref, seen int64) (wire.Resource, error) {
+	return call[wire.Resource](ctx, c, request{method: http.MethodGet, path: pathOf(ref), query: url.Values{"seen": {strconv.FormatInt(seen, 10)}}})
+}
+
 // Discover reads a resource or, if it is not declared, the clusters' object.
 func (c *Client) Discover(ctx context.Context, ref schemas.Ref) (wire.Resource, error) {
 	return call[wire.Resource](ctx, c, request{method: http.MethodGet, path: pathOf(ref), query: url.Values{"unmanaged": {"true"}}})
@@ -144,4 +149,45 @@ func (c *Client) Approval(ctx context.Context, id string) (wire.Approval, error)
 // Answer does wire.Approve or wire.Reject to a request.
 func (c *Client) Answer(ctx context.Context, id string, answer wire.Op, reason string) (wire.Approval, error) {
 	return call[wire.Approval](ctx, c, request{method: http.MethodPost, path: "/v1/approvals/" + url.PathEscape(id) + "/" + string(answer), body: &wire.Decision{Reason: reason}})
+}
+
+// Drift scans the clusters.
+func (c *Client) Drift(ctx context.Context, f wire.DriftFilter) (wire.DriftReport, error) {
+	return call[wire.DriftReport](ctx, c, request{method: http.MethodGet, path: "/v1/drift", query: url.Values{"team": {f.Team}, "kind": {f.Kind}, "idc": {f.IDC}}})
+}
+
+// Export reads declarations, with the query of that call.
+func (c *Client) Export(ctx context.Context, query url.Values) (wire.Export, error) {
+	return call[wire.Export](ctx, c, request{method: http.MethodGet, path: "/v1/export", query: query})
+}
+
+// Search proposes resources for what nobody has declared.
+func (c *Client) Search(ctx context.Context, search wire.Search) (wire.Export, error) {
+	return call[wire.Export](ctx, c, request{method: http.MethodPost, path: "/v1/discover", body: &search, slow: true})
+}
+
+// Pauses lists the pauses in force.
+func (c *Client) Pauses(ctx context.Context) ([]wire.Pause, error) {
+	return pages[wire.Pause](ctx, c, "/v1/pauses", url.Values{}, 0)
+}
+
+// Pause stops the writes for a target.
+func (c *Client) Pause(ctx context.Context, pause wire.PauseRequest) (wire.Pause, error) {
+	return call[wire.Pause](ctx, c, request{method: http.MethodPost, path: "/v1/pause", body: &pause})
+}
+
+// Resume returns the pauses that it has ended.
+func (c *Client) Resume(ctx context.Context, target wire.Target) ([]wire.Pause, error) {
+	page, err := call[wire.Page[wire.Pause]](ctx, c, request{method: http.MethodPost, path: "/v1/resume", body: &target})
+	return page.Items, err
+}
+
+// Release has the server forget resources.
+func (c *Client) Release(ctx context.Context, release wire.ReleaseRequest) (wire.Released, error) {
+	return call[wire.Released](ctx, c, request{method: http.MethodPost, path: "/v1/release", body: &release, once: true})
+}
+
+// TakeOver has the server go on with its database.
+func (c *Client) TakeOver(ctx context.Context) (wire.TakeOver, error) {
+	return call[wire.TakeOver](ctx, c, request{method: http.MethodPost, path: "/v1/take-over", body: struct{}{}, once: true})
 }

@@ -29,6 +29,8 @@ const (
 // retryFor is long enough for a replica to restart.
 const retryFor = 10 * time.Second
 
+const callTimeout = 5 * time.Minute
+
 // Client is safe for concurrent use.
 type Client struct {
 	addr, authorization string
@@ -49,7 +51,7 @@ func New(addr, token string) (*Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost, transport.DisableCompression = 100, true
 	return &Client{addr: addr, authorization: "Bearer " + token, http: &http.Client{
-		Transport: transport, Timeout: 5 * time.Minute,
+		Transport: transport,
 		// A redirect would turn a write into a read, and report success.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
@@ -72,6 +74,7 @@ type request struct {
 	body         any
 	create       bool
 	once         bool // not safe to repeat
+	slow         bool // may take longer than callTimeout
 }
 
 // do sends a request, and tries again while the server is away or busy.
@@ -97,6 +100,11 @@ func (c *Client) do(ctx context.Context, r request, reply any) (err error) {
 }
 
 func (c *Client) send(ctx context.Context, r request, body []byte, reply any) (transient bool, err error) {
+	if !r.slow {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+	}
 	target := c.addr + r.path
 	if len(r.query) > 0 {
 		target += "?" + r.query.Encode()

@@ -36,7 +36,7 @@ func InstallHadoop(ctx context.Context, version string) (*Hadoop, error) {
 	}
 	files, _ := fs.Sub(hadoopFiles, "hadoop") // embedded above
 	digest := sha256.New()
-	for _, name := range []string{"pom.xml", "Launcher.java", "log4j.properties"} {
+	for _, name := range []string{"pom.xml", "Launcher.java", "Batch.java", "log4j.properties"} {
 		text, _ := fs.ReadFile(files, name)
 		digest.Write(text)
 	}
@@ -62,7 +62,7 @@ func InstallHadoop(ctx context.Context, version string) (*Hadoop, error) {
 		if err := run(resolve); err != nil {
 			return err
 		}
-		compile := exec.CommandContext(ctx, filepath.Join(bin, "javac"), "--release", "11", "-proc:none", "-cp", "lib/*", "Launcher.java")
+		compile := exec.CommandContext(ctx, filepath.Join(bin, "javac"), "--release", "11", "-proc:none", "-cp", "lib/*", "Launcher.java", "Batch.java")
 		compile.Dir = dir
 		return run(compile)
 	})
@@ -72,15 +72,15 @@ func InstallHadoop(ctx context.Context, version string) (*Hadoop, error) {
 // JavaArgs are the JVM's arguments for a program whose site files are in confDir.
 func (h *Hadoop) JavaArgs(confDir string) []string {
 	return []string{
-		"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms128m", "-Xmx1g", "-Djava.net.preferIPv4Stack=true",
+		"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms128m", "-Xmx1g", "-Djava.net.preferIPv4Stack=true", "-Daudit=WARN", "-Dfile.encoding=UTF-8",
 		"--add-opens=java.base/java.lang=ALL-UNNAMED", "-cp", confDir + ":" + h.ClassPath,
 	}
 }
 
 // jvm starts Hadoop servers in one JVM. files gives the site files for the
 // JVM's own directory.
-func (l *Lab) jvm(ctx context.Context, version, name string, servers []string, files func(dir string) map[string]site.Conf, ready func(context.Context) error) (*Daemon, error) {
-	hadoop, err := InstallHadoop(ctx, version)
+func (l *Lab) jvm(ctx context.Context, release Release, name string, servers []string, files func(dir string) map[string]site.Conf, ready func(context.Context) error) (*Daemon, error) {
+	hadoop, err := release.install(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -106,6 +106,9 @@ func (l *Lab) jvm(ctx context.Context, version, name string, servers []string, f
 		args := append(hadoop.JavaArgs(dir), "-Djdk.net.hosts.file=hosts", "-Djava.io.tmpdir="+dir, "-Dhadoop.home.dir="+dir)
 		if slices.Contains(servers, "resourcemanager") {
 			args = append(args, "-Xms512m") // each mutation copies the configuration once for each queue
+		}
+		if release.Audit {
+			args = append(args, "-Daudit=INFO")
 		}
 		cmd := exec.Command(hadoop.Java, slices.Concat(args, []string{"Launcher"}, servers)...)
 		cmd.Env = append(os.Environ(), "HADOOP_USER_NAME="+Superuser, "JAVA_HOME="+filepath.Dir(filepath.Dir(hadoop.Java)))

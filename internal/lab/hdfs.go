@@ -37,6 +37,7 @@ type Router struct {
 
 // HDFSOptions says what to start.
 type HDFSOptions struct {
+	Release
 	Nameservices []string
 	// Routers has one entry for each Router: the settings that differ there.
 	Routers []site.Conf
@@ -62,13 +63,13 @@ func (l *Lab) HDFS(ctx context.Context, options HDFSOptions) (*HDFS, error) {
 	}
 	var group errgroup.Group
 	for name, nameNode := range h.NameNodes {
-		group.Go(func() error { return l.startNameNode(ctx, h, name, nameNode) })
+		group.Go(func() error { return l.startNameNode(ctx, options.Release, h, name, nameNode) })
 	}
 	for _, settings := range options.Routers {
 		router := &Router{RPC: proc.FreeAddr(), Admin: proc.FreeAddr(), URL: "http://" + proc.FreeAddr()}
 		h.Routers = append(h.Routers, router)
 		group.Go(func() error {
-			return l.startRouter(ctx, options.Nameservices, router, merged(h.Client, site.Conf{routerKey + "store.driver.file.directory": store}, settings))
+			return l.startRouter(ctx, options, router, merged(h.Client, site.Conf{routerKey + "store.driver.file.directory": store}, settings))
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -81,7 +82,7 @@ func (l *Lab) HDFS(ctx context.Context, options HDFSOptions) (*HDFS, error) {
 	return h, nil
 }
 
-func (l *Lab) startNameNode(ctx context.Context, h *HDFS, name string, n *NameNode) (err error) {
+func (l *Lab) startNameNode(ctx context.Context, release Release, h *HDFS, name string, n *NameNode) (err error) {
 	conf := merged(h.Client, site.Conf{
 		"fs.defaultFS":                    "hdfs://" + n.RPC,
 		"dfs.nameservice.id":              name,
@@ -93,7 +94,7 @@ func (l *Lab) startNameNode(ctx context.Context, h *HDFS, name string, n *NameNo
 		"dfs.datanode.http.address":       proc.FreeAddr(),
 		"dfs.datanode.ipc.address":        proc.FreeAddr(),
 	})
-	n.Daemon, err = l.jvm(ctx, HadoopVersion, "hdfs-"+name, []string{"namenode", "datanode"}, func(dir string) map[string]site.Conf {
+	n.Daemon, err = l.jvm(ctx, release, "hdfs-"+name, []string{"namenode", "datanode"}, func(dir string) map[string]site.Conf {
 		conf["dfs.namenode.name.dir"] = filepath.Join(dir, "name")
 		conf["dfs.datanode.data.dir"] = filepath.Join(dir, "data")
 		return map[string]site.Conf{"hdfs-site.xml": conf}
@@ -104,7 +105,8 @@ func (l *Lab) startNameNode(ctx context.Context, h *HDFS, name string, n *NameNo
 	return err
 }
 
-func (l *Lab) startRouter(ctx context.Context, nameservices []string, r *Router, settings site.Conf) (err error) {
+func (l *Lab) startRouter(ctx context.Context, options HDFSOptions, r *Router, settings site.Conf) (err error) {
+	nameservices := options.Nameservices
 	conf := site.Conf{
 		routerKey + "rpc-address":                  r.RPC,
 		routerKey + "admin-address":                r.Admin,
@@ -122,7 +124,7 @@ func (l *Lab) startRouter(ctx context.Context, nameservices []string, r *Router,
 	}
 	client := dfs.NewNameNode(dfs.Access{User: Superuser}, r.RPC)
 	admin := dfs.NewRouter(dfs.Access{User: Superuser}, r.Admin)
-	r.Daemon, err = l.jvm(ctx, HadoopVersion, "router", []string{"router"}, func(string) map[string]site.Conf {
+	r.Daemon, err = l.jvm(ctx, options.Release, "router", []string{"router"}, func(string) map[string]site.Conf {
 		return map[string]site.Conf{"hdfs-rbf-site.xml": merged(conf, settings)}
 	}, func(ctx context.Context) error {
 		// A Router is of use once it has heard of every nameservice's DataNode.

@@ -42,6 +42,8 @@ type ServerOptions struct {
 	YARN map[string]*YARN
 	// Settings is HCL for the top of the config, such as the mode.
 	Settings string
+	// StampDir is "" for the default.
+	StampDir string
 	// TLS, if set, is the replica's certificate.
 	TLS *Certificate
 }
@@ -101,7 +103,7 @@ func writeServerConfig(path, listen string, options ServerOptions) (err error) {
 		}
 	}
 	if confDir != "" {
-		text += fmt.Sprintf("hadoop {\n  conf_dir = %q\n  user = %q\n  router_admin = [%s]\n}\n", confDir, Superuser, routers)
+		text += fmt.Sprintf("hadoop {\n  conf_dir = %q\n  user = %q\n  router_admin = [%s]\n  stamp_dir = %q\n}\n", confDir, Superuser, routers, options.StampDir)
 	}
 	return errors.Join(err, os.WriteFile(path, []byte(text), 0o600))
 }

@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -24,8 +23,7 @@ type YARN struct {
 // YARNOptions says what to start.
 type YARNOptions struct {
 	NodeManager bool
-	// Version is Hadoop's. Without it, HadoopVersion.
-	Version string
+	Release
 	// Site overrides yarn-site.xml.
 	Site site.Conf
 	// Queues overrides capacity-scheduler.xml, without the keys' common prefix.
@@ -53,7 +51,7 @@ func (l *Lab) YARN(ctx context.Context, name string, options YARNOptions) (y *YA
 	}, options.Queues) {
 		queues["yarn.scheduler.capacity."+key] = value
 	}
-	tracker, version := proc.FreeAddr(), cmp.Or(options.Version, HadoopVersion)
+	tracker := proc.FreeAddr()
 	files := func(dir string) map[string]site.Conf {
 		return map[string]site.Conf{"capacity-scheduler.xml": queues, "yarn-site.xml": merged(y.Client, site.Conf{
 			"yarn.scheduler.configuration.store.class": "fs",
@@ -80,9 +78,9 @@ func (l *Lab) YARN(ctx context.Context, name string, options YARNOptions) (y *YA
 		}, options.Site)}
 	}
 	// The two cannot share a JVM: their web applications clash.
-	y.Daemon, err = l.jvm(ctx, version, "yarn-"+name, []string{"resourcemanager"}, files, func(ctx context.Context) error { return y.ready(ctx, false) })
+	y.Daemon, err = l.jvm(ctx, options.Release, "yarn-"+name, []string{"resourcemanager"}, files, func(ctx context.Context) error { return y.ready(ctx, false) })
 	if err == nil && options.NodeManager {
-		_, err = l.jvm(ctx, version, "yarn-"+name+"-node", []string{"nodemanager"}, files, func(ctx context.Context) error { return y.ready(ctx, true) })
+		_, err = l.jvm(ctx, options.Release, "yarn-"+name+"-node", []string{"nodemanager"}, files, func(ctx context.Context) error { return y.ready(ctx, true) })
 	}
 	return y, err
 }

@@ -21,6 +21,11 @@ const (
 	Approve Op = "approve"
 	Reject  Op = "reject"
 	Use     Op = "use" // a change has relied on an approval
+	Suspend Op = "pause"
+	Resume  Op = "resume"
+	Release Op = "release"
+	Drifts  Op = "drift"  // a hand edit has been seen
+	Mended  Op = "mended" // it has been undone or accepted
 )
 
 // Operation changes one resource.

@@ -3,7 +3,6 @@ package wire
 
 import (
 	"errors"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,6 +27,8 @@ type Status struct {
 	Phase   Phase  `json:"phase" jsonschema:"enum=pending,enum=live,enum=failed,enum=retiring,enum=unmanaged"`
 	Reason  string `json:"reason"`
 	Blocked bool   `json:"blocked,omitzero" jsonschema_description:"Waiting a moment will not help: a cluster is down or only observed, someone must act, or others refer to the resource."`
+	Paused  string `json:"paused,omitempty" jsonschema_description:"Who has paused it, until when and why."`
+	Unknown string `json:"unknown,omitempty" jsonschema_description:"Why a cluster cannot be read. Until it can, drift is what was last seen."`
 	Standing
 }
 
@@ -41,16 +42,6 @@ type Standing struct {
 
 // Moving reports whether the status is expected to change in a moment.
 func (s Status) Moving() bool { return (s.Phase == Pending || s.Phase == Retiring) && !s.Blocked }
-
-// Drift is one declared field that someone changed in a cluster.
-type Drift struct {
-	Backend  string    `json:"backend"`
-	Object   string    `json:"object"`
-	Field    string    `json:"field"`
-	Declared string    `json:"declared"`
-	Observed string    `json:"observed"`
-	Since    time.Time `json:"since"`
-}
 
 // Computed is what the server adds to a resource's attributes.
 type Computed struct {

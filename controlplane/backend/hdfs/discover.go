@@ -30,13 +30,18 @@ func (b *Backend) Discover(ctx context.Context, ref schemas.Ref, found schemas.V
 	found = schemas.DatasetKind.Identity(name).With("path", schemas.Str(text))
 	have := state.Fields{}
 	if status != nil {
-		err = x.on(at, func(n *dfs.NameNode) error { return read(ctx, n, at.Path, status, have, state.Fields{fieldFiles: ""}) })
+		err = x.on(at, func(n *dfs.NameNode) error { return read(ctx, n, at.Path, status, have, true, false) })
 	}
+	return withQuota(found, have), err
+}
+
+// withQuota adds the limits among a directory's fields to a dataset's attributes.
+func withQuota(attributes schemas.Value, have state.Fields) schemas.Value {
 	if files := have[fieldFiles]; files != "" {
-		found = found.With("quota", found.Get("quota").With("files", schemas.Value{Shape: schemas.Number, Text: files}))
+		attributes = attributes.With("quota", attributes.Get("quota").With("files", schemas.Value{Shape: schemas.Number, Text: files}))
 	}
 	if space := have[fieldSpace]; space != "" {
-		found = found.With("quota", found.Get("quota").With("raw_space", schemas.Str(space)))
+		attributes = attributes.With("quota", attributes.Get("quota").With("raw_space", schemas.Str(space)))
 	}
-	return found, err
+	return attributes
 }

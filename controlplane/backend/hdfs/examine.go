@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"time"
 
 	"lakeform.local/lakeform/controlplane/backend"
 	"lakeform.local/lakeform/controlplane/state"
@@ -47,16 +48,25 @@ func (d *directory) fail(err error) {
 // examine observes one path and compares it with what is declared.
 func (x *session) examine(ctx context.Context, p schemas.Path) (*directory, error) {
 	d := &directory{path: p}
-	item := backend.Item{Key: string(p), Record: x.s.Object(x.Name(), string(p)), Have: state.Fields{}, Memo: state.Fields{}}
-	if item.Record != nil {
+	var owner *state.Resource
+	if stored := state.First(x.s.Marked(schemas.DatasetsByPath, string(p))); stored != nil {
+		owner, d.faults = x.s.Get(stored.Ref), schemas.Findings{Ref: stored.Ref, Attributes: stored.Attributes}
+	}
+	item := backend.NewItem(x.s, x.Name(), string(p), owner)
+	if item.Have, item.Memo = (state.Fields{}), (state.Fields{}); item.Record != nil {
 		maps.Copy(item.Memo, item.Record.Memo)
 	}
 	var err error
-	if stored := state.First(x.s.Marked(schemas.DatasetsByPath, string(p))); stored != nil {
-		item.Owner, d.faults = x.s.Get(stored.Ref), schemas.Findings{Ref: stored.Ref, Attributes: stored.Attributes}
+	if owner != nil {
 		err = x.examineDeclared(ctx, d, &item)
 	} else {
 		err = x.examineReleased(ctx, d, &item)
+	}
+	// What was not read in full must not be compared: it would look missing.
+	if item.IDC = x.config.Site.HomeOf(d.target.Nameservice); err != nil {
+		item.Unknown = err.Error()
+	} else if len(d.faults.Verdicts) > 0 {
+		item.Hold = backend.Failed(d.faults.Verdicts[0].Detail())
 	}
 	d.Step = backend.Diff(item)
 	if err == nil && len(d.faults.Verdicts) == 0 && d.switches() {
@@ -116,9 +126,25 @@ func (x *session) examineDeclared(ctx context.Context, d *directory, item *backe
 		return nil
 	}
 	return x.on(d.here, func(n *dfs.NameNode) error {
-		return read(ctx, n, d.here.Path, d.status, item.Have, item.Want, item.Written())
+		quota := hasField(quotaFields, item.Want, item.Written())
+		if quota && !item.Fresh() {
+			until, walked := x.walked.Load(d.here)
+			quota = !walked || time.Now().After(until.(time.Time))
+		}
+		began := time.Now()
+		err := read(ctx, n, d.here.Path, d.status, item.Have, quota, hasField(fieldUser, item.Want, item.Written()))
+		if quota && err == nil && !hasField(quotaFields, item.Have) && !item.Fresh() && (x.Observing() || !item.Undoes(fieldFiles, "")) {
+			x.walked.Store(d.here, time.Now().Add(walkRest*time.Since(began)))
+		} else if quota {
+			x.walked.Delete(d.here)
+		}
+		return err
 	})
 }
+
+// walkRest spares the NameNode, which walks the whole tree to say that a
+// directory has no quota. That may take one part in this many of its time.
+const walkRest = 100
 
 // place works out where a dataset is and where it should be.
 func (x *session) place(d *directory, item *backend.Item, dataset *schemas.Dataset) (mount dfs.Mount) {
@@ -180,7 +206,9 @@ func (x *session) examineReleased(ctx context.Context, d *directory, item *backe
 	item.End, item.Exists, item.Want = backend.Retain, true, maps.Clone(item.Record.Written)
 	delete(item.Want, fieldFiles)
 	delete(item.Want, fieldSpace)
-	return x.on(d.here, func(n *dfs.NameNode) error { return read(ctx, n, d.here.Path, d.status, item.Have, item.Written()) })
+	return x.on(d.here, func(n *dfs.NameNode) error {
+		return read(ctx, n, d.here.Path, d.status, item.Have, hasField(quotaFields, item.Written()), hasField(fieldUser, item.Written()))
+	})
 }
 
 // checkSwitch refuses a switch that would hide data, or show someone else's.

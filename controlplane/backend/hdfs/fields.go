@@ -16,6 +16,7 @@ import (
 const (
 	fieldLocation = "location"
 	fieldOwner    = "owner"
+	quotaFields   = "quota."
 	fieldFiles    = "quota.files"
 	fieldSpace    = "quota.raw_space"
 	// There is one for each user: an ACL entry, and the same as a default entry.
@@ -66,11 +67,11 @@ func hasField(prefix string, sets ...state.Fields) bool {
 	return false
 }
 
-// read adds a directory's fields to have. It reads a quota only if lakeform
-// has set or is to set one: without one, the NameNode walks the whole tree.
-func read(ctx context.Context, n *dfs.NameNode, path string, status *dfs.Status, have state.Fields, ours ...state.Fields) error {
+// read adds a directory's fields to have. For the quota of a directory that
+// has none, the NameNode walks the whole tree.
+func read(ctx context.Context, n *dfs.NameNode, path string, status *dfs.Status, have state.Fields, quota, acl bool) error {
 	have[fieldOwner] = status.Owner
-	if hasField("quota.", ours...) {
+	if quota {
 		quota, err := n.Quota(ctx, path)
 		if err != nil {
 			return err
@@ -82,7 +83,7 @@ func read(ctx context.Context, n *dfs.NameNode, path string, status *dfs.Status,
 			have[fieldSpace] = schemas.Size(quota.Space).String()
 		}
 	}
-	if !hasField(fieldUser, ours...) {
+	if !acl || !status.HasACL {
 		return nil
 	}
 	entries, err := n.ACL(ctx, path)

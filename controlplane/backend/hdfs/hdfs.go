@@ -33,6 +33,8 @@ type Config struct {
 	User      string
 	Umask     uint32
 	Observing bool
+	// StampDir is a directory of each nameservice.
+	StampDir schemas.Path
 }
 
 // Backend implements backend.Backend.
@@ -47,6 +49,11 @@ type Backend struct {
 	// outages holds the nameservices that a preflight has found down, so that
 	// the next ones need not wait for a timeout each.
 	outages *expirable.LRU[string, error]
+	// slow holds those that have let a stamp time out.
+	slow *expirable.LRU[string, error]
+	// walked holds, for a dfs.Location whose quota someone has lifted, the
+	// time.Time until which it is not read again.
+	walked sync.Map
 	// blockBytes remembers each nameservice's answer to BlockBytes.
 	blockBytes map[string]*backend.Recent[int64]
 	// ancestors is held while missing ancestors are made.
@@ -59,6 +66,7 @@ func New(config Config) *Backend {
 	b := &Backend{config: config, nameNodes: map[string]*dfs.NameNode{}, blockBytes: map[string]*backend.Recent[int64]{}}
 	b.parents = expirable.NewLRU[dfs.Location, bool](1024, nil, 5*time.Second)
 	b.outages = expirable.NewLRU[string, error](0, nil, 10*time.Second)
+	b.slow = expirable.NewLRU[string, error](0, nil, 30*time.Second)
 	for name, addrs := range config.NameNodes {
 		b.nameNodes[name], b.blockBytes[name] = dfs.NewNameNode(access, addrs...), &backend.Recent[int64]{}
 	}
@@ -76,6 +84,19 @@ func (b *Backend) Observing() bool { return b.config.Observing }
 
 // Patience implements backend.Backend. A pass costs little beyond its own writes.
 func (b *Backend) Patience() time.Duration { return 500 * time.Millisecond }
+
+// Scope implements backend.Backend.
+func (b *Backend) Scope() (*schemas.Kind, []string) {
+	return schemas.DatasetKind, b.config.Site.Names()
+}
+
+// Midway implements backend.Backend.
+func (b *Backend) Midway(o *state.Object) string {
+	if source := o.Memo[memoSource]; source != "" {
+		return "is changing place, and " + source + " may be fenced with a quota of one name"
+	}
+	return ""
+}
 
 // Concerns implements backend.Backend.
 func (b *Backend) Concerns(s *state.Snapshot, r *state.Resource) bool {

@@ -27,7 +27,7 @@ func (b *Backend) Plan(ctx context.Context, s *state.Snapshot, since int64) (*ba
 	backend.Each(paths, func(i int, p schemas.Path) {
 		d, err := x.examine(ctx, p)
 		if directories[i] = d; err != nil {
-			d.Hold = statusOf(err)
+			d.Hold, d.Unknown = statusOf(err), err.Error()
 			// What was live and has not changed stays live through an outage.
 			if d.Owner != nil && !d.Fresh() && d.Record.Status.Phase == wire.Live && !x.changed(d) {
 				d.Hold = d.Record.Status
@@ -82,7 +82,7 @@ func (b *Backend) scope(s *state.Snapshot, since int64) []schemas.Path {
 func (x *session) sequence(directories []*directory) {
 	switching := map[schemas.Path]bool{}
 	for _, d := range directories {
-		if d.Held() || d.End == backend.Forget {
+		if d.Obey(); d.Held() || d.End == backend.Forget {
 			continue
 		}
 		dissent := x.routing.dissent(d.path, d.here)

@@ -39,14 +39,23 @@ type cluster struct {
 	conf    map[string]string
 	// children has an entry for each queue, by path.
 	children map[string][]string
+	// mixed has the parents whose children's capacities differ in form, as YARN 3.4 can be set to allow.
+	mixed map[string]bool
 }
 
 func newCluster(version string, conf map[string]string, own settings) (*cluster, error) {
-	c := &cluster{settings: own, version: version, conf: conf, children: map[string][]string{}}
+	c := &cluster{settings: own, version: version, conf: conf, children: map[string][]string{}, mixed: map[string]bool{}}
 	for todo := []string{root}; len(todo) > 0; todo = todo[1:] {
 		var children []string
+		forms := map[form]bool{}
 		for _, name := range site.Split(c.get(todo[0], keyQueues)) {
 			children = append(children, todo[0]+"."+name)
+			if capacity := c.get(todo[0]+"."+name, keyCapacity); capacity != "" {
+				forms[parseShare(capacity).form] = true
+			}
+		}
+		if len(forms) > 1 {
+			c.mixed[todo[0]] = true
 		}
 		c.children[todo[0]], todo = children, append(todo, children...)
 	}

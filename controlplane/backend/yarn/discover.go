@@ -3,7 +3,6 @@ package yarn
 import (
 	"context"
 	"slices"
-	"strconv"
 	"time"
 
 	"lakeform.local/lakeform/schemas"
@@ -19,12 +18,17 @@ func (b *Backend) Discover(ctx context.Context, ref schemas.Ref, found schemas.V
 	if err != nil || !c.has(path) {
 		return found, err
 	}
-	found = merge(found, b.config.IDC, c.describe(path), c.describeShare(path))
-	idcs := found.Get("idcs").Fields
+	return b.fold(found, c.describe(path), c.describeShare(path)), nil
+}
+
+// fold is merge, and lists no data centres for a group that is alike in all.
+func (b *Backend) fold(group, settings, share schemas.Value) schemas.Value {
+	group = merge(group, b.config.IDC, settings, share)
+	idcs := group.Get("idcs").Fields
 	if len(idcs) == len(b.config.Site) && !slices.ContainsFunc(idcs, func(f schemas.Field) bool { return len(f.Value.Fields) > 0 }) {
-		found = found.With("idcs", schemas.Value{})
+		return group.With("idcs", schemas.Value{})
 	}
-	return found, nil
+	return group
 }
 
 // merge adds one data centre's queue to a group. The group's own attributes are
@@ -57,23 +61,33 @@ func (c *cluster) describe(path string) schemas.Value {
 		attributes = attributes.With("scheduling", schemas.Str("weighted"))
 	}
 	for _, key := range schemas.YarnSettingKeys() {
-		if value := c.get(path, key); value != "" {
+		if value := c.get(path, key); schemas.YarnSettingKey(key).Check(value) == nil {
 			attributes = attributes.With("yarn_settings", attributes.Get("yarn_settings").With(key, schemas.Str(value)))
 		}
 	}
 	return attributes
 }
 
+// shareAttributes names the attribute of each key that may differ between data centres, but for the capacity.
+var shareAttributes = map[string]string{"maximum-capacity": "max_percent", "max-parallel-apps": "max_running"}
+
+// describeShare has only the values that lakeform would write just as they are.
 func (c *cluster) describeShare(path string) schemas.Value {
 	attributes := schemas.Obj()
-	if s := parseShare(c.get(path, keyCapacity)); s.amount > 0 {
-		attributes = attributes.With(map[form]string{weight: "weight", percent: "capacity_percent"}[s.form], schemas.Num(s.amount))
+	add := func(name, key string, s share) {
+		t := schemas.ResourceGroupKind.Type.Attr(name).Type
+		if t.Min <= s.amount && s.amount <= t.Max && c.field(path, key) == s.String() {
+			attributes = attributes.With(name, schemas.Value{Shape: schemas.Number, Text: share{percent, s.amount}.String()})
+		}
 	}
-	if s := parseShare(c.get(path, "maximum-capacity")); s.form == percent && s.amount > 0 {
-		attributes = attributes.With("max_percent", schemas.Num(s.amount))
+	own := parseShare(c.get(path, keyCapacity))
+	if own.form != absolute && !c.mixed[parentOf(path)] {
+		add(map[form]string{weight: "weight", percent: "capacity_percent"}[own.form], keyCapacity, own)
 	}
-	if most, err := strconv.Atoi(c.get(path, "max-parallel-apps")); err == nil {
-		attributes = attributes.With("max_running", schemas.Num(float64(most)))
+	for key, name := range shareAttributes {
+		if s := parseShare(c.get(path, key)); s.form == percent {
+			add(name, key, s)
+		}
 	}
 	return attributes
 }

@@ -25,7 +25,6 @@ var orderings = map[string]string{"fifo": "fifo", "priority": "fifo", "weighted"
 // steps renders the tree and compares each queue with the cluster.
 func (r *renderer) steps() (queues []*queue, steps []*backend.Step) {
 	queues = r.render()
-	rewrite := map[string]bool{} // levels in which a capacity changes
 	for _, q := range queues {
 		q.Want, q.Have = r.fields(q), state.Fields{}
 		for _, keys := range []state.Fields{q.Want, q.Written()} {
@@ -36,15 +35,10 @@ func (r *renderer) steps() (queues []*queue, steps []*backend.Step) {
 			}
 		}
 		step := backend.Diff(q.Item)
-		if step.Writes() && (step.Set[keyCapacity] != "" || step.End == backend.Remove) {
-			rewrite[parentOf(q.Key)] = true
+		if step.Obey(); q.waits != "" && step.Writes() {
+			step.Park(q.waits)
 		}
 		steps = append(steps, step)
-	}
-	for i, q := range queues {
-		if q.together && rewrite[parentOf(q.Key)] && q.Have[keyCapacity] != q.capacity && q.present {
-			steps[i].Set[keyCapacity] = q.capacity
-		}
 	}
 	return queues, steps
 }

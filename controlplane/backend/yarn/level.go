@@ -29,11 +29,11 @@ func (r *renderer) divide(parent string, children []*queue) {
 	for {
 		l := r.levelOf(parent, children)
 		f := r.formOf(l)
-		r.assign(l, f)
-		if !r.refuseOne(l, f) {
-			for _, q := range l.members {
-				q.together = f == percent || l.observed[percent] || l.observed[absolute]
-			}
+		if r.keep(l, children) {
+			return
+		}
+		if r.assign(l, f); !r.refuseOne(l, f) {
+			r.awaitEdits(l, f, children)
 			return
 		}
 	}

@@ -92,13 +92,12 @@ func (b *Backend) Plan(ctx context.Context, s *state.Snapshot, _ int64) (*backen
 	if err != nil {
 		return nil, b.explain(err)
 	}
-	m := c.mutation(steps)
 	for record := range s.Objects(b.Name(), "") {
 		if s.Get(record.Owner) == nil { // purged while this cluster was not configured
 			steps = append(steps, backend.Diff(backend.Item{Key: record.Key, Record: record, End: backend.Forget}))
 		}
 	}
-	return &backend.Plan{Steps: steps, Apply: func(ctx context.Context) error { return b.apply(ctx, c, m) }}, nil
+	return &backend.Plan{Steps: steps, Apply: func(ctx context.Context) error { return b.apply(ctx, c, c.mutation(steps)) }}, nil
 }
 
 // apply sends a validated mutation. YARN has no compare-and-set, so a look at

@@ -22,8 +22,8 @@ type queue struct {
 	stopping bool // it must take no new applications
 	parent   bool // it has children after the pass
 	capacity string
-	// together is set if its level's capacities are valid only as a whole.
-	together bool
+	// waits, if set, is why its level cannot be divided anew.
+	waits string
 }
 
 func (q *queue) writable() bool { return !q.Held() && len(q.faults.Verdicts) == 0 }
@@ -73,10 +73,11 @@ func (r *renderer) groupsBelow(path string) (queues []*queue) {
 		}
 		key := path + "." + string(group.Name)
 		q := &queue{
-			Item:   backend.Item{Key: key, Owner: r.s.Get(stored.Ref), Record: r.s.Object(r.backend, key), Exists: r.c.has(key)},
+			Item:   backend.NewItem(r.s, r.backend, key, r.s.Get(stored.Ref)),
 			faults: schemas.Findings{Ref: stored.Ref, Attributes: stored.Attributes},
 			group:  group,
 		}
+		q.IDC, q.Exists = r.idc, r.c.has(key)
 		if q.present = q.Exists; q.Record != nil || group.ExistsIn(r.s, r.idc) {
 			queues = append(queues, q)
 		}
@@ -84,11 +85,16 @@ func (r *renderer) groupsBelow(path string) (queues []*queue) {
 	return queues
 }
 
-// wanted reports whether a queue should stay. A deleted group serves its
-// jobs and the groups below it.
+// wanted reports whether a queue should stay. One that is paused does, and so
+// do those above it, whose stop would stop it too.
 func (r *renderer) wanted(q *queue) bool {
+	return r.declared(q) || q.Exists && q.Remembered() && (q.Pause != nil || slices.ContainsFunc(r.groupsBelow(q.Key), r.wanted))
+}
+
+// declared reports whether a group asks for its queue. A deleted one serves its jobs and the groups below it.
+func (r *renderer) declared(q *queue) bool {
 	return q.group.ExistsIn(r.s, r.idc) &&
-		(!q.Owner.Retiring || state.First(r.s.Marked(schemas.ClaimsByGroup, q.Owner.ID)) != nil || slices.ContainsFunc(r.groupsBelow(q.Key), r.wanted))
+		(!q.Owner.Retiring || state.First(r.s.Marked(schemas.ClaimsByGroup, q.Owner.ID)) != nil || slices.ContainsFunc(r.groupsBelow(q.Key), r.declared))
 }
 
 // visit decides the children of a queue whose own fate is known.
@@ -131,8 +137,11 @@ func (r *renderer) decide(q, parent *queue) {
 	case q.Tenure() == backend.Foreign:
 		backend.Conflict(&q.faults, "name", fmt.Sprintf("the queue %s in %s", q.Key, r.idc), q.Owner.ID)
 	case q.Lost():
+	case !q.Exists && q.Pause != nil: // its step is parked
 	case !q.Exists:
 		r.admit(q, parent)
+	case !r.declared(q):
+		q.Note = backend.Blocked("is not removed while it, or a queue below it, is paused")
 	}
 	if wanted && q.End == backend.Stays && q.group.IsKPI(r.s) {
 		r.checkKPI(q)
@@ -144,6 +153,8 @@ func (r *renderer) admit(q, parent *queue) {
 	value := schemas.Str(q.group.Parent)
 	splits := r.c.isLeaf(parent.Key)
 	switch rule := r.c.mapping(parent.Key); {
+	case parent.Pause != nil && (splits || !parent.present):
+		q.Hold = backend.Blocked("waits for " + parent.Key + ", which " + backend.PausedReason(parent.Pause))
 	case !parent.present || len(parent.faults.Verdicts) > 0 || splits && !parent.writable():
 		q.Hold = backend.Blocked("waits for " + parent.Key + ", which is not as declared")
 		if parent.Hold.Moving() {

@@ -52,6 +52,19 @@ func (b *Backend) Observing() bool { return b.config.Observing }
 // applications wait for it.
 func (b *Backend) Patience() time.Duration { return 8 * time.Second }
 
+// Scope implements backend.Backend.
+func (b *Backend) Scope() (*schemas.Kind, []string) {
+	return schemas.ResourceGroupKind, []string{b.config.IDC}
+}
+
+// Midway implements backend.Backend.
+func (b *Backend) Midway(o *state.Object) string {
+	if written := o.Written[keyState]; written == stopped || written == backend.Unsure {
+		return "is stopped until its applications finish"
+	}
+	return ""
+}
+
 // Concerns implements backend.Backend. Every team is in the ACL of every shared
 // leaf, and a KPI leaf's follows the jobs that run there.
 func (b *Backend) Concerns(s *state.Snapshot, r *state.Resource) bool {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -37,7 +38,11 @@ func (c *cli) get() *cobra.Command {
 			}
 			t := table{{"ID", "TEAM", "PHASE", "DRIFT", "REASON"}}
 			for _, r := range resources {
-				t.Row(r.ID, r.Attributes.Get("team").Text, string(r.Status.Phase), strconv.Itoa(len(r.Drift)), r.Status.Reason)
+				drift := strconv.Itoa(len(r.Drift))
+				if r.Status.Unknown != "" {
+					drift = "unknown"
+				}
+				t.Row(r.ID, r.Attributes.Get("team").Text, string(r.Status.Phase), drift, cmp.Or(r.Status.Reason, r.Status.Paused))
 			}
 			return c.print(wire.Page[wire.Resource]{Items: resources}, t)
 		}),
@@ -50,6 +55,12 @@ func describe(r wire.Resource) table {
 	t := table{{"id", r.ID}, {"status", strings.TrimSuffix(string(r.Status.Phase)+": "+r.Status.Reason, ": ")}}
 	if s := r.Status; s.Rank != "" {
 		t.Row("runs", strings.TrimSuffix(fmt.Sprintf("in %s at %s, promoted by %s", s.RunsIn, s.Rank, s.PromotedBy), ", promoted by "))
+	}
+	if r.Status.Paused != "" {
+		t.Row("paused", r.Status.Paused)
+	}
+	if r.Status.Unknown != "" {
+		t.Row("drift", "unknown: "+r.Status.Unknown)
 	}
 	for _, field := range r.Attributes.Fields {
 		t.Row(field.Name, field.Value.String())

@@ -54,8 +54,9 @@ func (c *cli) root() *cobra.Command {
 		SilenceUsage: true, SilenceErrors: true, PersistentPreRunE: c.checkFormat,
 	}
 	root.PersistentFlags().StringVar(&c.addr, "addr", os.Getenv(client.AddrVariable), "the server's URL")
-	root.PersistentFlags().StringVar(&c.format, "format", text, "text or json; for check also markdown or sarif")
-	root.AddCommand(c.serve(), c.check(), c.approval(), c.get(), c.wait(), c.history(), c.audit(), c.token(), c.doctor())
+	root.PersistentFlags().StringVar(&c.format, "format", text, "text or json; for check also markdown or sarif, and for drift markdown or html")
+	root.AddCommand(c.serve(), c.check(), c.approval(), c.get(), c.wait(), c.history(), c.audit(), c.token(), c.doctor(),
+		c.drift(), c.pause(), c.resume(), c.release(), c.takeOver(), c.discover(), c.export())
 	return root
 }
 

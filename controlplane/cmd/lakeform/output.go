@@ -16,7 +16,7 @@ import (
 )
 
 // The values of --format. Every command takes the first two.
-const text, asJSON, asMarkdown, asSARIF = "text", "json", "markdown", "sarif"
+const text, asJSON, asMarkdown, asSARIF, asHTML = "text", "json", "markdown", "sarif", "html"
 
 const formatsKey = "formats"
 

@@ -83,6 +83,28 @@ func (n *NameNode) Mkdir(ctx context.Context, path string, mode uint32) error {
 	return err
 }
 
+// Touch makes an empty file, and any missing directories above it. It fails if the file exists.
+func (n *NameNode) Touch(ctx context.Context, path string) error {
+	const client, create = "lakeform", 1
+	const encryptionZones = 2 // the only version of the protocol, without which a zone refuses
+	defaults, err := n.Call(ctx, "getServerDefaults", nil)
+	if err != nil {
+		return err
+	}
+	reply, err := n.write(ctx, "create", at(path).Sub(2, rpc.Message{}.Uint(1, 0o644)).Text(3, client).Uint(4, create).Bool(5, true).
+		Uint(6, defaults.GetSub(1).GetUint(4)).Uint(7, defaults.GetSub(1).GetUint(1)).Uint(8, encryptionZones))
+	if err == nil {
+		_, err = n.write(ctx, "complete", at(path).Text(2, client).Uint(4, reply.GetSub(1).GetUint(13)))
+	}
+	return err
+}
+
+// Rename gives a file another name, unless that is taken.
+func (n *NameNode) Rename(ctx context.Context, from, to string) error {
+	_, err := n.write(ctx, "rename2", at(from).Text(2, to).Bool(3, false))
+	return err
+}
+
 // SetMode changes the permission bits.
 func (n *NameNode) SetMode(ctx context.Context, path string, mode uint32) error {
 	_, err := n.write(ctx, "setPermission", at(path).Sub(2, rpc.Message{}.Uint(1, uint64(mode))))

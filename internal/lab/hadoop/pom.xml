@@ -49,7 +49,7 @@
     </dependency>
   </dependencies>
   <profiles>
-    <!-- For applications and Routers. Of 3.3.6 the tests run only a ResourceManager. -->
+    <!-- For applications, and 3.4's Routers. The tests run no application on 3.3.6. -->
     <profile>
       <id>full</id>
       <activation>

@@ -33,7 +33,8 @@ const Managing = "mode = \"manage\"\nscan_interval = \"1s\""
 // Start runs a server until the test ends, and returns its admin.
 func Start(t *testing.T, options lab.ServerOptions) *User {
 	t.Helper()
-	options.Bin = Bin
+	// Tests share clusters, each as an installation of its own.
+	options.Bin, options.StampDir = Bin, "/.lakeform/"+strings.ReplaceAll(t.Name(), "/", "-")
 	server, err := Lab.Server(t.Context(), options)
 	require.NoError(t, err)
 	t.Cleanup(func() {
