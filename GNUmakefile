@@ -32,7 +32,7 @@ lint: bin/lab
 	go vet ./...
 	"$$(bin/lab tool golangci-lint)" run ./...
 
-# The figures of docs/performance.md. ONLY=api, terraform, check or lineage runs one part.
+# The figures of docs/performance.md. ONLY=api, terraform, check, lineage or drift runs one part.
 bench:
 	go run ./internal/cmd/bench $(ONLY)
 

@@ -46,8 +46,9 @@ What to try next:
   HADOOP_USER_NAME=growth_etl hdfs dfs -put README.md /warehouse/growth/clicks/
   hdfs dfs -ls $LAB_HDFS_WEST/warehouse/growth/clicks
 
-  # Edit a queue by hand. Within 30 seconds the plan shows it, and an apply undoes it.
+  # Edit a queue by hand. The report and the plan show it, and an apply undoes it.
   yarn schedulerconf -update root.etl.growth:maximum-capacity=100
+  lakeform drift
   terraform -chdir=.lab/demo/growth plan
 
   # Ask for too much: set weight = 11 in .lab/demo/growth/main.tf, and plan again.

@@ -71,6 +71,20 @@ deny contains {
 }
 
 # METADATA
+# title: paused_weight
+# description: A paused queue keeps its weight, so a team cannot give that to another group yet.
+deny contains {
+	"rule": rego.metadata.rule().title,
+	"attribute": "weight",
+	"message": sprintf("cannot grow while %q is paused with a change that waits, and so may have more weight than it declares", [input.facts.paused_sibling]),
+	"fix": "Resume that group first",
+} if {
+	input.facts.paused_sibling
+	not admin
+	not owns_parent
+}
+
+# METADATA
 # title: guest_percent
 # description: A percentage would escape limits.weight, so a guest uses weights.
 deny contains {

@@ -41,6 +41,12 @@ test_weight_limit if {
 
 test_a_team_over_its_limit_may_come_down if denials(group({"facts": {"team_weight": {"before": 3, "after": 2}}})) == set()
 
+test_paused_weight if {
+	waiting := group({"facts": {"paused_sibling": "etl.old"}})
+	denials(waiting) == {"paused_weight"}
+	denials(object.union(waiting, own_parent)) == set()
+}
+
 test_guest_percent if {
 	percent := group({"facts": {"percent_changed": true}})
 	denials(percent) == {"guest_percent"}

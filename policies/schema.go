@@ -43,6 +43,7 @@ type facts struct {
 	KPI             bool                    `json:"kpi,omitempty" jsonschema_description:"Of a group: it is in the KPI tier, before or after."`
 	PercentChanged  bool                    `json:"percent_changed,omitempty" jsonschema_description:"Of a group: it sets a percentage that was not there."`
 	SplitsUsedQueue bool                    `json:"splits_used_queue,omitempty" jsonschema_description:"Of a group: it is the first child of a shared queue that has had applications."`
+	PausedSibling   string                  `json:"paused_sibling,omitempty" jsonschema_description:"Of a group that gains weight: a sibling of its team that was changed or deleted while it is paused."`
 	TeamWeight      limited                 `json:"team_weight,omitempty" jsonschema_description:"Of a group: its team's weights under its parent."`
 	TeamStorageMiB  limited                 `json:"team_storage_mib,omitempty" jsonschema_description:"Of a dataset whose team has a storage limit: the team's quotas."`
 	UsedByTeams     []string                `json:"used_by_teams,omitempty" jsonschema_description:"Of a placement policy: the teams of its datasets."`

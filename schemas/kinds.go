@@ -19,6 +19,7 @@ package schemas
 import (
 	"cmp"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -88,6 +89,17 @@ func (k *Kind) ID(attributes Value) Value {
 		return Str(parent.Text + "." + name.Text)
 	}
 	return Str(name.Text)
+}
+
+// Differences names, in order, the attributes that are not the same in two declarations.
+func (k *Kind) Differences(a, b Value) (names []string) {
+	for _, attr := range k.Type.Attrs {
+		if !a.Get(attr.Name).Equal(b.Get(attr.Name)) {
+			names = append(names, attr.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // Ref names a resource.

@@ -76,6 +76,9 @@ type Batch struct{ results sync.Map }
 
 // Once returns what compute gave for the first check that had the key.
 func Once[K comparable, V any](b *Batch, key K, compute func() V) V {
+	if b == nil {
+		return compute()
+	}
 	result, _ := b.results.LoadOrStore(key, sync.OnceValue(compute))
 	return result.(func() V)()
 }

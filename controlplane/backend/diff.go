@@ -45,7 +45,7 @@ func Diff(item Item) *Step {
 		return s
 	}
 	s.compared = true
-	if g := s.Guard; g != "" && s.Have[g] != s.Want[g] && s.Edited(g, s.Have[g]) && !s.Undoes(g, s.Want[g]) {
+	if g := s.Guard; g != "" && s.Have[g] != s.Want[g] && s.Edited(g, s.Have[g]) && !s.Undoes(g) {
 		s.stand(s.drift(g))
 		return s
 	}
@@ -81,7 +81,7 @@ func (s *Step) compareField(field string) {
 	case s.Have[field] == want:
 	case !s.Edited(field, s.Have[field]):
 		s.Set[field] = want
-	case s.Undoes(field, want):
+	case s.Undoes(field):
 		s.Set[field], s.edits = want, append(s.edits, s.drift(field))
 	default:
 		s.left, s.edits = append(s.left, s.drift(field)), append(s.edits, s.drift(field))

@@ -105,11 +105,10 @@ func (i *Item) Edited(field, have string) bool {
 }
 
 // Undoes reports whether a hand edit of a field is to be written over. Only
-// its own resource does that: when it is applied, or if it says to revert. An
-// apply during a pause does so only for the values that it changes.
-func (i *Item) Undoes(field, want string) bool {
+// its own resource does that: when it is applied outside a pause, or if it says to revert.
+func (i *Item) Undoes(field string) bool {
 	switch {
-	case i.Fresh() && (!i.Owner.WhilePaused || i.Written()[field] != want):
+	case i.Fresh() && !i.Owner.WhilePaused:
 		return true
 	case i.Pause != nil || field != "" && field == i.Guard:
 		return false
@@ -118,7 +117,7 @@ func (i *Item) Undoes(field, want string) bool {
 }
 
 // Lost reports whether someone removed the object, and it is to stay so for now.
-func (i *Item) Lost() bool { return !i.Exists && i.made() && !i.Undoes("", "") }
+func (i *Item) Lost() bool { return !i.Exists && i.made() && !i.Undoes("") }
 
 // Written is what lakeform last wrote. A field whose write may or may not have
 // arrived has the value Unsure.

@@ -34,7 +34,7 @@ func (t *trial) authorize(ctx context.Context, review *schemas.Review, old, now 
 	if informer, ok := now.Spec.(schemas.Informer); ok {
 		input.Facts = informer.Facts(review)
 	}
-	input.Facts = slices.Concat(input.Facts, t.rankFacts(now.Ref), t.request.Facts[now.Ref])
+	input.Facts = slices.Concat(input.Facts, t.rankFacts(now.Ref), t.pauseFacts(review.Old, now), t.request.Facts[now.Ref])
 
 	findings, err := t.policies.Judge(ctx, input)
 	if err != nil {

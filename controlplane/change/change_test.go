@@ -170,6 +170,24 @@ func TestADeletedTeamsMembersCanClearUpAndAddNothing(t *testing.T) {
 	assert.Nil(t, w.s.Get(schemas.TeamKind.Ref("a")))
 }
 
+func TestAPauseIsNoWayAroundALimit(t *testing.T) {
+	w := newWorld(t)
+	require.NoError(t, w.commit(func(d *state.Draft) error {
+		_, verdicts := w.decider.Pause(t.Context(), d, Actor{"ann", wire.Member}, wire.PauseRequest{Target: wire.Target{Kind: "resource_group", ID: "shared.a"}})
+		require.Empty(t, verdicts)
+		return nil
+	}))
+	assert.Empty(t, w.do("ann", `resource_group shared.a2 {"team":"a","weight":2}`))
+	require.Empty(t, w.do("ann", `resource_group shared.a {"team":"a","weight":1}`))
+	assert.Contains(t, w.do("ann", `resource_group shared.a2 {"team":"a","weight":4}`), "paused_weight:")
+	w.now = w.now.Add(8 * time.Hour)
+	require.NoError(t, w.commit(func(d *state.Draft) error {
+		EndDuePauses(d)
+		return nil
+	}))
+	assert.Empty(t, w.do("ann", `resource_group shared.a2 {"team":"a","weight":4}`))
+}
+
 func BenchmarkDecide(b *testing.B) {
 	w := newWorld(b)
 	for i := 0; b.Loop(); i++ {

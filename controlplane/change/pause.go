@@ -134,3 +134,22 @@ func endPauses(d *state.Draft, subject string, ends func(*wire.Pause) bool) (end
 	}
 	return ended
 }
+
+// pauseFacts names a paused group that may still have more weight than it
+// declares, if a sibling of the same team asks for more.
+func (t *trial) pauseFacts(old schemas.Spec, now *state.Resource) []schemas.Field {
+	group, isGroup := now.Spec.(*schemas.ResourceGroup)
+	if was, _ := old.(*schemas.ResourceGroup); !isGroup || now.Retiring || was != nil && was.Heaviest() >= group.Heaviest() {
+		return nil
+	}
+	for _, p := range t.Pauses() {
+		r := t.Get(p.Ref())
+		if r == nil || r == now || !r.Retiring && !r.WhilePaused {
+			continue
+		}
+		if sibling, ok := r.Spec.(*schemas.ResourceGroup); ok && sibling.Parent == group.Parent && sibling.Team == group.Team {
+			return []schemas.Field{{Name: "paused_sibling", Value: schemas.Str(r.ID)}}
+		}
+	}
+	return nil
+}

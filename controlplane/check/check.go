@@ -99,7 +99,7 @@ func (c *checker) absorb(a wire.Assessment) {
 	c.Impact = a.Impact
 	for _, effect := range a.Effects {
 		if r := c.resources[effect.Ref()]; r != nil && effect.Action != wire.Unchanged {
-			c.Changes = append(c.Changes, Change{Where: where(r.Place, r.Address), Kind: effect.Kind, ID: effect.ID, Action: effect.Action, Edits: edits(r, effect.Before)})
+			c.Changes = append(c.Changes, Change{Where: where(r.Place, r.Address), Kind: effect.Kind, ID: effect.ID, Action: effect.Action, Imported: r.Imported && effect.Action == wire.Created, Edits: edits(r, effect.Before)})
 		}
 	}
 }
@@ -168,14 +168,12 @@ func edits(r *tfconfig.Resource, before schemas.Value) (all []Edit) {
 	if before.Shape == schemas.Null {
 		return nil
 	}
-	for _, attr := range schemas.Lookup(r.Ref.Kind).Type.Attrs {
-		switch from, to := before.Get(attr.Name), r.Attributes.Get(attr.Name); {
-		case from.Equal(to):
-		case slices.Contains(r.Sensitive, attr.Name):
-			all = append(all, Edit{attr.Name, hidden, hidden})
-		default:
-			all = append(all, Edit{attr.Name, from.String(), to.String()})
+	for _, name := range schemas.Lookup(r.Ref.Kind).Differences(before, r.Attributes) {
+		edit := Edit{name, before.Get(name).String(), r.Attributes.Get(name).String()}
+		if slices.Contains(r.Sensitive, name) {
+			edit.From, edit.To = hidden, hidden
 		}
+		all = append(all, edit)
 	}
 	return all
 }

@@ -88,9 +88,10 @@ func (u Unchecked) String() string { return u.Where.String() + u.Reason }
 // Change is a resource that the apply would write.
 type Change struct {
 	Where
-	Kind   string      `json:"kind"`
-	ID     string      `json:"id"`
-	Action wire.Action `json:"action"`
+	Kind     string      `json:"kind"`
+	ID       string      `json:"id"`
+	Action   wire.Action `json:"action"`
+	Imported bool        `json:"imported,omitzero"`
 	// Edits is set for an update. One without edits undoes drift, or tries anew.
 	Edits []Edit `json:"edits,omitempty"`
 }

@@ -119,6 +119,8 @@ func changeSection(changes []Change) section {
 		verb := map[wire.Action]string{wire.Created: "add", wire.Updated: "change", wire.Deleted: "destroy"}[c.Action]
 		if c.Action == wire.Updated && len(c.Edits) == 0 {
 			verb = "write again"
+		} else if c.Imported {
+			verb = "import"
 		}
 		if len(c.Edits) == 0 {
 			t.Row(verb, c.Address, "", "", "")

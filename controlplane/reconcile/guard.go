@@ -34,8 +34,9 @@ type Guard struct {
 	mu       sync.Mutex
 	lookedAt time.Time
 	// trusted is the database as it was when the stamps last matched it, and stamped what was written then.
-	trusted *state.Installation
-	stamped wire.Stamp
+	trusted   *state.Installation
+	stamped   wire.Stamp
+	unwritten error // why the last stamp was not written
 }
 
 // Check returns why nothing may be written, or "". It first moves the stamp up
@@ -61,15 +62,18 @@ func (g *Guard) Check(ctx context.Context) (refusal string, err error) {
 	switch {
 	case len(s.Installation.Strange) > 0:
 		g.trusted = nil
-		return "is not written, since " + s.Installation.Mismatch(), nil
+		return s.Installation.Mismatch(), nil
 	case readErr != nil && !g.trusts(s):
-		return "is not written until HDFS shows that this is the right database: " + readErr.Error(), nil
+		return "HDFS has yet to show that this is the right database: " + readErr.Error(), nil
 	case readErr != nil:
 		return "", nil // an outage of HDFS does not stop the other clusters
 	}
 	g.trusted, g.lookedAt = new(s.Installation), time.Now()
 	stamp := wire.Stamp{Installation: s.Installation.ID, Revision: s.Installation.Issued}
-	if stamp.Revision > 0 && g.Stamps.WriteStamp(ctx, stamp, s.Installation.Accounts) == nil {
+	if stamp.Revision == 0 {
+		return "", nil
+	}
+	if g.unwritten = g.Stamps.WriteStamp(ctx, stamp, s.Installation.Accounts); g.unwritten == nil {
 		g.stamped = stamp
 	}
 	return "", nil
@@ -115,9 +119,14 @@ func (g *Guard) Doctor(ctx context.Context) (checks []wire.Check) {
 	}
 	i := s.Installation
 	i.Strange = slices.DeleteFunc(slices.Clone(found), i.Accounts)
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	switch {
 	case len(i.Strange) > 0:
 		check.Message = "no change is taken and no cluster is written, since " + i.Mismatch()
+	case g.unwritten != nil:
+		check.Health, check.Message = wire.Warning, "it cannot be written, so a restored database would go unnoticed: "+g.unwritten.Error()
+		check.Fix = "Let lakeform's user write hadoop.stamp_dir"
 	case len(found) == 0:
 		check.Health, check.Message = wire.OK, "no installation has written the clusters yet"
 	default:

@@ -2,7 +2,8 @@
 //
 // There is one level-triggered loop for each backend, and one replica leads it.
 // Changes that arrive during a pass form the next batch. A loop with nothing to
-// do writes nothing, to the cluster or to the database.
+// do writes nothing, to the cluster or to the database. Drift, pauses and the
+// stamp are handled here and in package backend, for every cluster alike.
 package reconcile
 
 import (
@@ -20,6 +21,9 @@ import (
 // retryInterval paces passes while something waits or the cluster is down.
 const retryInterval = time.Second
 
+// maxRest bounds how long a call for a scan waits for the cluster to rest.
+const maxRest = 10 * time.Second
+
 // Loop reconciles one backend.
 type Loop struct {
 	Store   *store.Store
@@ -35,6 +39,8 @@ type Loop struct {
 
 	term  string // identifies this spell as leader
 	tried int64  // the calls for a scan that a pass has begun to answer
+	// rested is when the next call for a scan is answered, so that callers cannot keep a cluster busy.
+	rested time.Time
 }
 
 // Run leads the loop whenever it can, until the context ends.
@@ -82,7 +88,7 @@ func (l *Loop) lead(ctx context.Context) error {
 		l.Passed(took, since == 0, err)
 		if err == nil {
 			if seen = s.Revision; since == 0 {
-				nextScan = time.Now().Add(l.ScanInterval)
+				nextScan, l.rested = time.Now().Add(l.ScanInterval), time.Now().Add(min(took/2, maxRest))
 			}
 		}
 		switch {
@@ -117,10 +123,6 @@ func (l *Loop) rest(ctx context.Context, revision int64, timeout, lastPass time.
 	var latest time.Time // set once a change has made a pass due
 	for {
 		s, outdated := l.Store.Current()
-		// After a pass that could not store its answer, the timeout paces the next.
-		if l.asked(s) && s.Backend(l.Backend.Name()).Asked > l.tried {
-			return
-		}
 		for r := range s.ChangedSince(revision) {
 			if latest.IsZero() && l.Backend.Concerns(s, r) {
 				latest = time.Now().Add(patience)
@@ -128,6 +130,10 @@ func (l *Loop) rest(ctx context.Context, revision int64, timeout, lastPass time.
 		}
 		if revision = s.Revision; !latest.IsZero() {
 			timer.Reset(min(pause, time.Until(latest)))
+		}
+		// After a pass that could not store its answer, the timeout paces the next.
+		if l.asked(s) && s.Backend(l.Backend.Name()).Asked > l.tried {
+			timer.Reset(time.Until(l.rested))
 		}
 		select {
 		case <-ctx.Done():

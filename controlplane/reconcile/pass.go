@@ -73,7 +73,7 @@ func (l *Loop) allowed(steps []*backend.Step, refusal string) (writes []*backend
 		case l.Backend.Observing():
 			step.Park(`is not written, since the server's config has mode = "observe"`)
 		case refusal != "":
-			step.Hold = backend.Blocked(refusal)
+			step.Hold = backend.Blocked("is not written, since " + refusal)
 		default:
 			writes = append(writes, step)
 		}

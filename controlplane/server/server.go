@@ -97,7 +97,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if refusal, err := s.Guard.Check(ctx); err != nil {
 		return err
 	} else if refusal != "" {
-		s.Log.Error("every cluster " + refusal)
+		s.Log.Error("no cluster is written", "reason", refusal)
 	}
 	passed := passMetrics(s.Metrics)
 	for _, b := range s.Backends {

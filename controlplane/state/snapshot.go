@@ -31,7 +31,7 @@ type Provenance struct {
 	Adopts string `json:"adopts,omitempty"`
 	// Reranks is set once a change of the resource has moved a job into, out of or within the KPI tier.
 	Reranks bool `json:"reranks,omitzero"`
-	// WhilePaused marks a put that leaves hand edits alone even after the pause.
+	// WhilePaused marks a put that leaves hand edits alone, even after the pause.
 	WhilePaused bool `json:"while_paused,omitzero"`
 }
 

@@ -66,7 +66,7 @@ func TestTheLogSaysWhoChangedWhat(t *testing.T) {
 		story = append(story, e.Subject+" "+string(e.Op)+" "+e.Attributes.Get("weight").Text)
 	}
 	assert.Equal(t, []string{"admin purge ", "admin delete 3", "growth-dev put 3", "growth-dev put "}, story)
-	assert.NotContains(t, admin.CLI("history", "resource_group", "etl.g").Exits(0, `"weight":3`).Stdout, "\x1b")
+	assert.NotContains(t, admin.CLI("history", "resource_group", "etl.g").Exits(0, "weight: null → 3").Stdout, "\x1b")
 	assert.Equal(t, 3, strings.Count(admin.CLI("audit", "--subject", "growth-dev").Exits(0).Stdout, "\n"))
 }
 

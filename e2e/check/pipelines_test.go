@@ -49,6 +49,7 @@ type step struct {
 type runner struct {
 	t          *testing.T
 	site, repo string
+	clone      string // of the last job
 	forge      *forge
 	user       *labtest.User
 	env        map[string]string
@@ -119,15 +120,15 @@ func (r *runner) gitlabSteps(job string) (steps []step) {
 func (r *runner) job(name string) (outcome labtest.Outcome) {
 	steps := map[string]func(string) []step{"github": r.githubSteps, "gitlab": r.gitlabSteps}[r.site](name)
 	require.NotEmpty(r.t, steps)
-	clone := r.t.TempDir()
-	r.git("clone", "--quiet", ".", clone)
+	r.clone = r.t.TempDir()
+	r.git("clone", "--quiet", ".", r.clone)
 	r.env["HOME"] = r.t.TempDir()
 	for _, s := range steps {
 		if outcome.Status != 0 && !s.always {
 			continue
 		}
 		cmd := exec.CommandContext(r.t.Context(), "sh", "-ec", s.script)
-		cmd.Dir = clone
+		cmd.Dir = r.clone
 		for _, env := range []map[string]string{r.env, s.env} {
 			for name, value := range env {
 				cmd.Env = append(cmd.Env, name+"="+value)
@@ -204,6 +205,10 @@ func TestPipelineScripts(t *testing.T) {
 			assert.Contains(t, r.forge.own()[0], "No fault found")
 			r.job("apply").Exits(0, "1 changed")
 			assert.Equal(t, "job/revenue_report", admin.Get("job/load_orders").Status.PromotedBy)
+
+			r.env["DRIFT_TEAM"] = "growth"
+			r.job("drift").Exits(1, "Unknown: not all could be read", "for the team `growth`") // this server has no cluster
+			assert.FileExists(t, filepath.Join(r.clone, "drift.html"))
 
 			r.user = admin.With("lf_revoked")
 			r.job("check").Exits(1, "valid bearer token")

@@ -152,6 +152,21 @@ func TestAChangeToAnotherResourceLeavesAHandEditAlone(t *testing.T) {
 	assert.Equal(t, []string{"ann", "ann", "ann"}, []string{y.key("root.passing.a.acl_submit_applications"), y.key("root.top.acl_submit_applications"), h.dir("east", "/passing/d").Owner})
 }
 
+func TestAQueueThatSomeoneHasSplitKeepsItsKeys(t *testing.T) {
+	y := usualYARN(t)
+	admin := y.managed()
+	admin.Live("resource_group/byhand", `{"team":"t","scheduling":"weighted"}`)
+	y.set("root.byhand.state", "STOPPED")
+	y.edit(rm.Mutation{
+		Add:    []rm.QueueChange{{Path: "root.byhand.urgent", Keys: map[string]string{"capacity": "1w"}}},
+		Update: []rm.QueueChange{{Path: "root.byhand", Keys: map[string]string{"state": "RUNNING"}}},
+	})
+	version := y.version()
+	admin.CLI("drift", "--team", "t").Exits(0, "root.byhand.urgent")
+	assert.Equal(t, version, y.version())
+	y.submit("ann", "root.byhand.urgent", "true")
+}
+
 // Percentages are valid only as a whole.
 func TestAHandEditAmongPercentages(t *testing.T) {
 	y := ownYARN(t, lab.YARNOptions{Queues: site.Conf{

@@ -103,6 +103,7 @@ func TestReleaseLeavesTheClustersAsTheyAre(t *testing.T) {
 	admin.CLI("release").Exits(1, "usage")
 	admin.CLI("release", "dataset", "d").Exits(1, `is still used by job "j"`)
 	admin.CLI("release", "--team", "t", "--dry-run").Exits(0, "Would release 4 resources")
+	driftOf(admin, 0) // that pass takes away the state that the split has left
 	before := y.conf()
 	admin.CLI("release", "--team", "t").Exits(0, "dataset/d", "Released 4 resources")
 	admin.CLI("release", "team", "t").Exits(1, "would then no longer admit")

@@ -1,11 +1,13 @@
 package hadoop
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -106,6 +108,56 @@ func TestRandomChangesNeverHideAFile(t *testing.T) {
 			assert.Empty(t, d.Drift, d.ID)
 			h.write("", "zoe", path+"/last")
 			assert.True(t, h.has(idc, path+"/last"), d.ID)
+		}
+	}
+}
+
+// Hand edits, applies, pauses and changes of other resources come in any order.
+// An edit lasts just until its own group is applied outside a pause.
+func TestRandomHandEditsLastUntilTheirOwnApply(t *testing.T) {
+	y, random := ownYARN(t, lab.YARNOptions{}), rand.New(rand.NewPCG(5, 6))
+	admin := labtest.Start(t, lab.ServerOptions{YARN: map[string]*lab.YARN{"east": y.YARN}, Settings: unhurried})
+	ids, paused := []string{"top.a", "top.b", "top.c"}, map[string]bool{}
+	user, queued, edited := "u0", 1, map[[2]string]string{}
+	declare := func() {
+		admin.Change(admin.Op("team/t", fmt.Sprintf(`{"hadoop_users":[%q]}`, user)), admin.Op("resource_group/top", fmt.Sprintf(`{"team":"t","max_running":1,"max_queued":%d}`, queued)))
+	}
+	declare()
+	for _, id := range ids {
+		admin.Put("resource_group/"+id, ofTeam)
+	}
+	admin.Settle()
+	for step := range 60 {
+		switch id := pick(random, ids...); random.IntN(6) {
+		case 0, 1:
+			key, value := "acl_submit_applications", fmt.Sprintf("hand%d", step)
+			if random.IntN(2) == 0 {
+				key, value = pick(random, "maximum-applications", "user-limit-factor"), strconv.Itoa(500+step)
+			}
+			y.set("root."+id+"."+key, value)
+			edited[[2]string{id, key}] = value
+		case 2:
+			user, queued = fmt.Sprintf("u%d", step), step
+			declare()
+		case 3:
+			admin.CLI(map[bool]string{true: "resume", false: "pause"}[paused[id]], "resource_group", id).Exits(0)
+			paused[id] = !paused[id]
+		default:
+			admin.Put("resource_group/"+id, fmt.Sprintf(`{"team":"t","description":"%d"}`, step))
+			maps.DeleteFunc(edited, func(at [2]string, _ string) bool { return at[0] == id && !paused[id] })
+		}
+		var want []string
+		for at, value := range edited {
+			want = append(want, at[0]+" "+at[1]+"="+value)
+		}
+		require.ElementsMatch(t, want, edits(driftOf(admin, 2*min(1, len(want)))), "step %d", step)
+		conf := y.conf()
+		for _, id := range ids {
+			for key, declared := range map[string]string{"acl_submit_applications": user, "maximum-applications": strconv.Itoa(1 + queued), "user-limit-factor": "100"} {
+				if value, ok := edited[[2]string{id, key}]; ok || !paused[id] {
+					require.Equal(t, cmp.Or(value, declared), conf[queuePrefix+"root."+id+"."+key], "step %d: %s of %s", step, key, id)
+				}
+			}
 		}
 	}
 }

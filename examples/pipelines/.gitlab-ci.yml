@@ -1,9 +1,11 @@
-# Checks each merge request, and applies on merge. It needs the masked variables
-# LAKEFORM_TOKEN and COMMENT_TOKEN, a project access token with the api scope.
+# Checks each merge request, applies on merge, and reports drift from a pipeline
+# schedule. It needs the masked variables LAKEFORM_TOKEN and COMMENT_TOKEN, a
+# project access token with the api scope.
 variables:
   LAKEFORM_ADDR: https://lakeform.example.com
   TOOLS_URL: https://files.example.com/lakeform/linux_amd64.tar.gz
   TOOLS_SHA256: the archive's checksum
+  DRIFT_TEAM: growth
 
 default:
   image:
@@ -35,3 +37,13 @@ apply:
   script:
     - sh ci/install.sh
     - sh ci/apply.sh
+
+drift:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  script:
+    - sh ci/install.sh
+    - sh ci/drift.sh
+  artifacts:
+    when: always
+    paths: [drift.html]

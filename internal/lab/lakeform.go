@@ -26,7 +26,7 @@ func Build(ctx context.Context, bin string) error {
 // Server is one replica of lakeform.
 type Server struct {
 	*Daemon
-	URL, Config string
+	URL, Config, Database string
 	// Token is an admin's, with the subject "admin".
 	Token string
 }
@@ -61,7 +61,7 @@ func (l *Lab) Server(ctx context.Context, options ServerOptions) (s *Server, err
 		return nil, err
 	}
 	listen, program := proc.FreeAddr(), filepath.Join(options.Bin, "lakeform")
-	s = &Server{URL: "http://" + listen, Config: filepath.Join(dir, "server.hcl")}
+	s = &Server{URL: "http://" + listen, Database: options.Database, Config: filepath.Join(dir, "server.hcl")}
 	caller := http.DefaultClient
 	if options.TLS != nil {
 		s.URL, caller = "https://"+listen, options.TLS.Client

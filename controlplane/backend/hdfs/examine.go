@@ -133,7 +133,7 @@ func (x *session) examineDeclared(ctx context.Context, d *directory, item *backe
 		}
 		began := time.Now()
 		err := read(ctx, n, d.here.Path, d.status, item.Have, quota, hasField(fieldUser, item.Want, item.Written()))
-		if quota && err == nil && !hasField(quotaFields, item.Have) && !item.Fresh() && (x.Observing() || !item.Undoes(fieldFiles, "")) {
+		if quota && err == nil && !hasField(quotaFields, item.Have) && !item.Fresh() && (x.Observing() || !item.Undoes(fieldFiles)) {
 			x.walked.Store(d.here, time.Now().Add(walkRest*time.Since(began)))
 		} else if quota {
 			x.walked.Delete(d.here)

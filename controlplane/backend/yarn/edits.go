@@ -29,13 +29,20 @@ func (r *renderer) keep(l level, children []*queue) bool {
 	kept := !slices.ContainsFunc(children, func(q *queue) bool { return q.End == backend.Remove })
 	for _, q := range l.members {
 		declared, have, written := r.declaredShare(q), r.c.field(q.Key, keyCapacity), q.Written()[keyCapacity]
-		q.Memo = state.Fields{memoShare: declared}
+		last := ""
+		if q.Remembered() {
+			last = q.Record.Memo[memoShare]
+		}
+		// A new share stays new for as long as a hand edit keeps it from being written.
+		if q.Memo = (state.Fields{memoShare: declared}); last != "" && declared != have && q.Edited(keyCapacity, have) && !q.Undoes(keyCapacity) {
+			q.Memo[memoShare] = last
+		}
 		switch {
 		case q.Exists && declared == have:
 			q.capacity = have
 		case !q.Exists || written == "" || written == backend.Unsure,
-			q.Fresh() && q.Record.Memo[memoShare] != declared,
-			have != written && q.Undoes(keyCapacity, written):
+			last != declared && (last != "" || q.Fresh()),
+			have != written && q.Undoes(keyCapacity):
 			kept = false
 		default:
 			q.capacity = written
@@ -52,7 +59,7 @@ func (r *renderer) awaitEdits(l level, f form, children []*queue) {
 	total, fits := l.taken, true
 	for _, q := range l.members {
 		ends := q.capacity
-		if have := r.c.field(q.Key, keyCapacity); have != ends && (q.Pause != nil || q.Exists && q.Edited(keyCapacity, have) && !q.Undoes(keyCapacity, ends)) {
+		if have := r.c.field(q.Key, keyCapacity); have != ends && (q.Pause != nil || q.Exists && q.Edited(keyCapacity, have) && !q.Undoes(keyCapacity)) {
 			// One that was only to make room would not do so later by itself.
 			pinned, ends, fits = q, have, fits && (q.Fresh() || q.Edited(keyCapacity, have))
 		}
@@ -73,7 +80,7 @@ func (r *renderer) awaitEdits(l level, f form, children []*queue) {
 		case q.present && !q.Exists:
 			q.waits, q.present = waits, false
 		case q.capacity == "" || q.capacity == have:
-		case q.Fresh() || q.Undoes(keyCapacity, q.capacity) && q.Edited(keyCapacity, have):
+		case q.Fresh() || q.Undoes(keyCapacity) && q.Edited(keyCapacity, have):
 			q.waits = waits
 		default: // it would only have made room
 			q.capacity = q.Written()[keyCapacity]

@@ -3,6 +3,7 @@ package yarn
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strconv"
 
 	"lakeform.local/lakeform/controlplane/backend"
@@ -48,6 +49,8 @@ func (r *renderer) fields(q *queue) state.Fields {
 	s, want := q.group.In(r.idc), state.Fields{}
 	if !q.parent && !r.c.createsQueues(q.Key) {
 		r.leafFields(q, want)
+	} else if q.splitByHand && !q.Fresh() {
+		r.keepLeafFields(q, want)
 	}
 	// The tier is a promise about ACLs, so it holds for an adopted queue too. A
 	// parent's stay closed, since jobs run only in leaves.
@@ -98,6 +101,16 @@ func (r *renderer) leafFields(q *queue, want state.Fields) {
 	}
 	if mostRunning != nil && mostQueued != nil {
 		want["maximum-applications"] = strconv.FormatInt(*mostRunning+*mostQueued, 10)
+	}
+}
+
+// keepLeafFields leaves a leaf's keys on a queue that someone has given
+// children, until it is applied again. They may be relying on its ACL.
+func (r *renderer) keepLeafFields(q *queue, want state.Fields) {
+	for _, key := range append(slices.Collect(maps.Keys(leafDefaults)), keySubmit, keyAdminister) {
+		if have := r.c.field(q.Key, key); q.Written()[key] != "" && have != "" {
+			want[key] = have
+		}
 	}
 }
 

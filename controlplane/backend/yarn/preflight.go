@@ -88,18 +88,31 @@ func (b *Backend) probeSettings(ctx context.Context, check *backend.Check, c *cl
 	if b.Observing() || len(typed.Fields) == 0 || check.Old != nil && check.Old.Attributes.Get(attribute).Equal(typed) {
 		return nil
 	}
+	// A validation takes seconds on a large tree, so none is spent on what YARN has already.
 	keys := map[string]string{}
 	for _, field := range typed.Fields {
-		keys[field.Name] = field.Value.Text
+		if !q.Exists || c.get(q.Key, field.Name) != field.Value.Text {
+			keys[field.Name] = field.Value.Text
+		}
 	}
-	m := rm.Mutation{Update: []rm.QueueChange{{Path: q.Key, Keys: keys}}}
+	if len(keys) == 0 {
+		return nil
+	}
+	m, path := rm.Mutation{Update: []rm.QueueChange{{Path: q.Key, Keys: keys}}}, q.Key
 	if !q.Exists {
-		keys[keyCapacity] = share{form: parseShare(c.get(c.children[root][0], keyCapacity)).form}.String()
-		m = rm.Mutation{Add: []rm.QueueChange{{Path: root + ".lakeform-dry-run", Keys: keys}}}
+		keys[keyCapacity], path = share{form: parseShare(c.get(c.children[root][0], keyCapacity)).form}.String(), root+".lakeform-dry-run"
+		m = rm.Mutation{Add: []rm.QueueChange{{Path: path, Keys: keys}}}
 	}
-	refusal, err := b.validate(ctx, m)
-	if refusal != "" {
-		check.Invalid(attribute, typed, "is rejected by YARN in "+b.config.IDC+": "+refusal, "Change the setting that it names")
+	type answer struct {
+		refusal string
+		err     error
 	}
-	return err
+	said := backend.Once(check.Batch, [3]string{b.Name(), path, typed.String()}, func() (a answer) {
+		a.refusal, a.err = b.validate(ctx, m)
+		return a
+	})
+	if said.refusal != "" {
+		check.Invalid(attribute, typed, "is rejected by YARN in "+b.config.IDC+": "+said.refusal, "Change the setting that it names")
+	}
+	return said.err
 }

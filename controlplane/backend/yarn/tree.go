@@ -18,10 +18,11 @@ type queue struct {
 	faults schemas.Findings
 	group  *schemas.ResourceGroup
 
-	present  bool // it exists after the pass
-	stopping bool // it must take no new applications
-	parent   bool // it has children after the pass
-	capacity string
+	present     bool // it exists after the pass
+	stopping    bool // it must take no new applications
+	parent      bool // it has children after the pass
+	splitByHand bool // and nobody declares any of them
+	capacity    string
 	// waits, if set, is why its level cannot be divided anew.
 	waits string
 }
@@ -105,8 +106,10 @@ func (r *renderer) visit(parent *queue) {
 	}
 	r.divide(parent.Key, children)
 	r.split(parent, children)
-	parent.parent = slices.ContainsFunc(children, func(q *queue) bool { return q.present }) ||
-		len(r.c.children[parent.Key]) > count(children, func(q *queue) bool { return q.Exists })
+	parent.parent = slices.ContainsFunc(children, func(q *queue) bool { return q.present })
+	if !parent.parent && len(r.c.children[parent.Key]) > count(children, func(q *queue) bool { return q.Exists }) {
+		parent.parent, parent.splitByHand = true, true
+	}
 	r.queues = append(r.queues, children...)
 	for _, q := range children {
 		if r.focus == "" || strings.HasPrefix(r.focus, q.Key+".") {

@@ -59,7 +59,7 @@ func run(ctx context.Context, only []string) error {
 	for _, part := range []struct {
 		name string
 		run  func(context.Context, *lab.Lab) error
-	}{{"api", b.api}, {"terraform", b.terraform}, {"check", b.check}, {"lineage", b.lineage}} {
+	}{{"api", b.api}, {"terraform", b.terraform}, {"check", b.check}, {"lineage", b.lineage}, {"drift", b.drift}} {
 		if len(only) > 0 && !slices.Contains(only, part.name) {
 			continue
 		}

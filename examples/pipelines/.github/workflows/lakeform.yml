@@ -1,10 +1,13 @@
-# Checks each pull request, and applies on merge. It needs the secret LAKEFORM_TOKEN.
+# Checks each pull request, applies on merge, and reports drift every hour. It
+# needs the secret LAKEFORM_TOKEN.
 name: lakeform
 
 on:
   pull_request:
   push:
     branches: [main]
+  schedule:
+    - cron: "17 * * * *"
 
 permissions:
   contents: read
@@ -14,6 +17,7 @@ env:
   LAKEFORM_ADDR: https://lakeform.example.com
   TOOLS_URL: https://files.example.com/lakeform/linux_amd64.tar.gz
   TOOLS_SHA256: the archive's checksum
+  DRIFT_TEAM: growth
 
 jobs:
   check:
@@ -61,3 +65,22 @@ jobs:
         env:
           LAKEFORM_TOKEN: ${{ secrets.LAKEFORM_TOKEN }}
           LAKEFORM_REASON: ${{ github.event.head_commit.url }}
+
+  drift:
+    if: github.event_name == 'schedule'
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: sh ci/install.sh
+      - run: sh ci/drift.sh
+        env:
+          LAKEFORM_TOKEN: ${{ secrets.LAKEFORM_TOKEN }}
+      - if: ${{ !cancelled() }}
+        run: cat report.md >>"$GITHUB_STEP_SUMMARY"
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: drift
+          path: drift.html
