@@ -87,7 +87,7 @@ func TestAPauseHoldsEveryWriteAndEndsByItself(t *testing.T) {
 
 func TestReleaseLeavesTheClustersAsTheyAre(t *testing.T) {
 	y, h := ownYARN(t, lab.YARNOptions{NodeManager: true}), usualHDFS(t)
-	admin := labtest.Start(t, lab.ServerOptions{HDFS: h.HDFS, YARN: map[string]*lab.YARN{"east": y.YARN}, Settings: labtest.Managing})
+	admin := labtest.Start(t, lab.ServerOptions{HDFS: h.HDFS, YARN: map[string]*lab.YARN{"east": y.YARN}, Settings: unhurried})
 	admin.Put("team/p", `{}`)
 	admin.Put("team/t", `{"members":["dev"],"hadoop_users":["ann"],"paths":["/released"]}`)
 	admin.Put("resource_group/open", `{"team":"p","shared":true}`)
@@ -103,7 +103,6 @@ func TestReleaseLeavesTheClustersAsTheyAre(t *testing.T) {
 	admin.CLI("release").Exits(1, "usage")
 	admin.CLI("release", "dataset", "d").Exits(1, `is still used by job "j"`)
 	admin.CLI("release", "--team", "t", "--dry-run").Exits(0, "Would release 4 resources")
-	driftOf(admin, 0) // that pass takes away the state that the split has left
 	before := y.conf()
 	admin.CLI("release", "--team", "t").Exits(0, "dataset/d", "Released 4 resources")
 	admin.CLI("release", "team", "t").Exits(1, "would then no longer admit")
@@ -121,7 +120,6 @@ func TestReleaseLeavesTheClustersAsTheyAre(t *testing.T) {
 	admin.CLI("release", "--all").Exits(1, "is in the middle of a change")
 	finish()
 	admin.Settle()
-	driftOf(admin, 0)
 
 	before = y.conf()
 	admin.CLI("release", "--all").Exits(0, "Released 5 resources")

@@ -46,11 +46,9 @@ type Backend struct {
 	recent, checked backend.Recent[*routing]
 	// parents holds the parents under which a preflight has found no file in the way.
 	parents *expirable.LRU[dfs.Location, bool]
-	// outages holds the nameservices that a preflight has found down, so that
-	// the next ones need not wait for a timeout each.
+	// outages holds the nameservices that a preflight or a stamp has found down, so
+	// that the next ones need not wait for a timeout each.
 	outages *expirable.LRU[string, error]
-	// slow holds those that have let a stamp time out.
-	slow *expirable.LRU[string, error]
 	// walked holds, for a dfs.Location whose quota someone has lifted, the
 	// time.Time until which it is not read again.
 	walked sync.Map
@@ -66,7 +64,6 @@ func New(config Config) *Backend {
 	b := &Backend{config: config, nameNodes: map[string]*dfs.NameNode{}, blockBytes: map[string]*backend.Recent[int64]{}}
 	b.parents = expirable.NewLRU[dfs.Location, bool](1024, nil, 5*time.Second)
 	b.outages = expirable.NewLRU[string, error](0, nil, 10*time.Second)
-	b.slow = expirable.NewLRU[string, error](0, nil, 30*time.Second)
 	for name, addrs := range config.NameNodes {
 		b.nameNodes[name], b.blockBytes[name] = dfs.NewNameNode(access, addrs...), &backend.Recent[int64]{}
 	}

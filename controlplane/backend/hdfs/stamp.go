@@ -48,12 +48,12 @@ func (b *Backend) onEach(ctx context.Context, call func(context.Context, int, *d
 	defer cancel()
 	errs := make([]error, len(b.nameNodes))
 	backend.Each(slices.Sorted(maps.Keys(b.nameNodes)), func(i int, name string) {
-		if errs[i], _ = b.slow.Get(name); errs[i] != nil {
+		if errs[i], _ = b.outages.Get(name); errs[i] != nil {
 			return
 		}
 		if err := call(ctx, i, b.nameNodes[name]); err != nil {
 			if errs[i] = fmt.Errorf("nameservice %s: %w", name, err); errors.Is(ctx.Err(), context.DeadlineExceeded) {
-				b.slow.Add(name, errs[i])
+				b.outages.Add(name, errs[i])
 			}
 		}
 	})

@@ -76,7 +76,7 @@ func (r *renderer) fields(q *queue) state.Fields {
 	// Unsetting the key would leave the queue stopped. The next pass unsets it,
 	// since a child set to RUNNING keeps an operator from stopping its parent.
 	case q.stoppedByUs() && r.c.field(q.Key, keyState) == stopped:
-		want[keyState] = running
+		want[keyState], q.Note = running, cmp.Or(q.Note, backend.Waiting("is being started again"))
 	}
 	return want
 }

@@ -52,6 +52,7 @@ func (b *Backend) Survey(ctx context.Context, s *state.Snapshot, inventory *back
 			keys[path] = append(keys[path], strings.TrimPrefix(strings.TrimPrefix(key, prefix), path+"."))
 		}
 	}
+	keys[root] = slices.DeleteFunc(keys[root], func(key string) bool { return key == keySubmit || key == keyAdminister }) // the doctor's concern
 	for path, what := range map[string]string{"": "The scheduler", root: "The queue root"} {
 		if len(keys[path]) > 0 {
 			inventory.Leave(what+" in "+b.config.IDC, "has keys for which there is no attribute: %s", strings.Join(keys[path], ", "))
