@@ -219,7 +219,7 @@ func TestDiscoverAcrossDataCentresAndBesideWhatIsDeclared(t *testing.T) {
 	admin.Live("resource_group/open", `{"team":"t","shared":true,"idcs":{"east":{}}}`)
 	east.add("root.etl.c", "1w")
 	east.set("root.etl.c.acl_submit_applications", "carl")
-	versions := []string{east.version(), west.version()}
+	versions := east.version() + " " + west.version()
 
 	repo := admin.RepoOf("terraform", "")
 	require.NoError(t, os.Remove(filepath.Join(repo.Dir, "main.tf")))
@@ -244,6 +244,6 @@ func TestDiscoverAcrossDataCentresAndBesideWhatIsDeclared(t *testing.T) {
 	repo.Run("init").Exits(0)
 	repo.Apply()
 	admin.Settle()
-	assert.Equal(t, versions, []string{east.version(), west.version()})
+	assert.Equal(t, versions, east.version()+" "+west.version())
 	assert.Len(t, driftOf(admin, 0).Unmanaged, 2)
 }

@@ -283,12 +283,12 @@ func TestAHandEditCanBeAcceptedAndAChangeRolledBack(t *testing.T) {
 	h.mount("/accept/b", "west")
 	observed := admin.CLI("export", "--observed").Exits(0, "weight = 2 max_running = 50", "idcs = { east = { max_percent = 50 }, west = { weight = 7 } }",
 		`quota = { files = 7, raw_space = "1.0GiB" }`, "placement = lakeform_placement_policy.west.id").Stdout
-	versions := []string{east.version(), west.version()}
+	versions := east.version() + " " + west.version()
 	repo.Edit(observed).Apply()
 	require.NoError(t, os.WriteFile(filepath.Join(repo.Dir, "main.tf"), []byte(observed), 0o644))
 	repo.Run("fmt", "-check").Exits(0)
 	driftOf(admin, 0)
-	assert.Equal(t, versions, []string{east.version(), west.version()})
+	assert.Equal(t, versions, east.version()+" "+west.version())
 	assert.True(t, h.has("", "/accept/b/moved"))
 
 	east.set("root.accept.acl_submit_applications", "eve")
