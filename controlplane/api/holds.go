@@ -26,6 +26,7 @@ func acting[Request, Reply any](act func(*API, *call, *state.Draft, Request) (Re
 		}); err != nil && !errors.Is(err, errDryRun) {
 			return err
 		}
+		_, _ = a.Guard.Check(c.Context()) // to stamp it at once; the next pass would too
 		return c.reply(&reply)
 	}
 }

@@ -33,7 +33,11 @@ type Step struct {
 // field that is neither declared nor was written is never touched.
 func Diff(item Item) *Step {
 	s := &Step{Item: item, Set: state.Fields{}}
-	if s.Held() || s.Unknown != "" || s.End == Forget || s.End == Remove {
+	if s.Unknown != "" || s.End == Forget || s.End == Remove {
+		return s
+	}
+	if s.Held() {
+		s.watch()
 		return s
 	}
 	if s.End == Retain {
@@ -63,6 +67,18 @@ func Diff(item Item) *Step {
 	}
 	maps.Copy(s.Set, s.Want)
 	return s
+}
+
+// watch finds the hand edits of an object that cannot be rendered, or may not be written.
+func (s *Step) watch() {
+	if s.compared = s.Owner != nil && s.Have != nil && s.Exists && s.made(); !s.compared {
+		return
+	}
+	for field, written := range s.Written() {
+		if s.Edited(field, s.Have[field]) && s.Have[field] != s.Want[field] {
+			s.edits = append(s.edits, wire.Drift{Field: field, Declared: cmp.Or(s.Want[field], written), Observed: s.Have[field]})
+		}
+	}
 }
 
 func (s *Step) compare() {
@@ -160,7 +176,12 @@ func (s *Step) Outcome(backend string, now time.Time) state.Record {
 	switch {
 	case s.Held():
 		if o.Status = s.Hold; s.compared && s.Unknown == "" {
-			o.Drift = dated(s.edits, o, now)
+			o.Drift, o.Compared, o.Undoing = dated(s.edits, o, now), s.Owner.Revision, nil
+			for _, d := range o.Drift {
+				if s.applyUndoes(d.Field) {
+					o.Undoing = append(o.Undoing, d.Field)
+				}
+			}
 		}
 	case s.Failed():
 		o = s.Intent(backend)
@@ -170,7 +191,7 @@ func (s *Step) Outcome(backend string, now time.Time) state.Record {
 		o.Retained, o.Written, o.Memo, o.Status, o.Drift = true, s.Want, s.Memo, wire.Status{}, nil
 	default:
 		o.Owned, o.Adopted = true, s.Tenure() == Adopted
-		o.Written, o.Applied, o.Memo = s.nowWritten(), s.Owner.Revision, s.Memo
+		o.Written, o.Applied, o.Memo, o.Compared, o.Undoing = s.nowWritten(), s.Owner.Revision, s.Memo, 0, nil
 		o.Status, o.Drift = cmp.Or(s.Note, wire.Status{Phase: wire.Live}), dated(s.left, o, now)
 	}
 	return state.Record{Object: o}

@@ -1,6 +1,8 @@
 package backend
 
 import (
+	"slices"
+
 	"lakeform.local/lakeform/controlplane/state"
 	"lakeform.local/lakeform/internal/wire"
 	"lakeform.local/lakeform/schemas"
@@ -20,7 +22,8 @@ type Item struct {
 	// Unknown, if set, is why the object could not be read. It needs a Hold.
 	Unknown string
 
-	// Want has the declared fields, and Have the observed. Neither has empty values.
+	// Want has the declared fields, and Have the observed. Neither has
+	// empty values. Have is nil if a held object was not read in full.
 	Want, Have state.Fields
 	// Guard names a field that says where the object is. While that has
 	// drifted, nothing is written until the owner is applied again.
@@ -71,10 +74,14 @@ const (
 func (i *Item) Held() bool { return i.Hold != wire.Status{} }
 
 // Remembered reports whether the record says that the object is this owner's.
-// Within a team, an object passes from one declaration to the next.
+// Within a team, an object passes from one declaration to the next, unless
+// that imports it as it is.
 func (i *Item) Remembered() bool {
 	r := i.Record
-	return r != nil && r.Owned && (r.Team == i.Owner.Spec.Owner() || !r.Retained && r.Owner == i.Owner.Ref)
+	if r == nil || !r.Owned || r.Retained && i.Owner.Adopts == i.Key {
+		return false
+	}
+	return r.Team == i.Owner.Spec.Owner() || !r.Retained && r.Owner == i.Owner.Ref
 }
 
 // Tenure needs an Owner.
@@ -105,19 +112,26 @@ func (i *Item) Edited(field, have string) bool {
 }
 
 // Undoes reports whether a hand edit of a field is to be written over. Only
-// its own resource does that: when it is applied outside a pause, or if it says to revert.
+// its own resource does that: when it is applied, or if it says to revert.
 func (i *Item) Undoes(field string) bool {
+	return i.applyUndoes(field) || i.Pause == nil && field != i.Guard && i.Owner.Spec.Common().OnDrift == "revert"
+}
+
+// applyUndoes keeps an apply that has to wait from undoing what is edited meanwhile.
+func (i *Item) applyUndoes(field string) bool {
 	switch {
-	case i.Fresh() && !i.Owner.WhilePaused:
-		return true
-	case i.Pause != nil || field != "" && field == i.Guard:
+	case !i.Fresh() || i.Owner.WhilePaused || i.Owner.Retiring:
 		return false
+	case !i.made():
+		return true
+	case i.Record.Compared == i.Owner.Revision:
+		return slices.Contains(i.Record.Undoing, field)
 	}
-	return i.Owner.Spec.Common().OnDrift == "revert"
+	return i.Pause == nil || slices.ContainsFunc(i.Record.Drift, func(d wire.Drift) bool { return d.Field == field })
 }
 
 // Lost reports whether someone removed the object, and it is to stay so for now.
-func (i *Item) Lost() bool { return !i.Exists && i.made() && !i.Undoes("") }
+func (i *Item) Lost() bool { return !i.Exists && i.made() && !i.Undoes(wire.FieldExists) }
 
 // Written is what lakeform last wrote. A field whose write may or may not have
 // arrived has the value Unsure.

@@ -52,8 +52,8 @@ func addObject(report *wire.DriftReport, s *state.Snapshot, o *state.Object, rea
 		report.Drift = append(report.Drift, wire.Edit{Subject: subject, Drift: d})
 	}
 	unknown := o.Unknown
-	// What was live and has failed with no change of its own can no longer be compared.
-	if r := s.Get(o.Owner); o.Status.Phase == wire.Failed && r != nil && o.Applied == r.Revision {
+	// What was live and has failed may differ in ways that no field shows.
+	if o.Status.Phase == wire.Failed && o.Applied > 0 {
 		unknown = cmp.Or(unknown, o.Status.Reason)
 	}
 	switch {

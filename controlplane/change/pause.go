@@ -86,6 +86,7 @@ func pause(d *state.Draft, subject string, ref schemas.Ref, length time.Duration
 	}
 	d.Set(state.Record{Pause: &p})
 	d.Log(subject, wire.Suspend, cmp.Or(ref, everything), schemas.Obj().With("until", schemas.Str(p.Until.Format(time.RFC3339))).With("reason", schemas.Str(p.Reason)))
+	d.Yield()
 	return p
 }
 

@@ -36,6 +36,7 @@ func (c *Decider) Release(d *state.Draft, actor Actor, request wire.ReleaseReque
 	forget(d, actor.Subject, going, func(o *state.Object) bool {
 		return gone[o.Owner] || request.All || o.Retained && o.Team == request.Team
 	})
+	d.Yield()
 	t := &trial{Draft: d, request: &Request{Actor: actor}, ranking: rank(d)}
 	t.settle(needs{})
 	for _, r := range going {

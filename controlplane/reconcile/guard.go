@@ -1,8 +1,8 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -15,7 +15,7 @@ import (
 
 // Stamps keeps, outside the database, which one has written the clusters and how far it had come.
 type Stamps interface {
-	// ReadStamps fails only if none of the places that hold a stamp can be read.
+	// ReadStamps returns those that it could read, and an error if there is a place that it could not.
 	ReadStamps(ctx context.Context) ([]wire.Stamp, error)
 	// WriteStamp replaces the stamps that replaces accepts, wherever it can. In observe mode it does nothing.
 	WriteStamp(ctx context.Context, stamp wire.Stamp, replaces func(wire.Stamp) bool) error
@@ -53,8 +53,9 @@ func (g *Guard) Check(ctx context.Context) (refusal string, err error) {
 	}
 	// The stamps come first: another replica may be moving one up, and stores its revision before it does.
 	found, readErr := g.Stamps.ReadStamps(ctx)
-	if readErr == nil {
-		if err := g.compare(ctx, found); err != nil {
+	shown := readErr == nil || len(found) > 0
+	if shown {
+		if err := g.compare(ctx, found, readErr == nil); err != nil {
 			return "", err
 		}
 		s, _ = g.Store.Current()
@@ -63,9 +64,9 @@ func (g *Guard) Check(ctx context.Context) (refusal string, err error) {
 	case len(s.Installation.Strange) > 0:
 		g.trusted = nil
 		return s.Installation.Mismatch(), nil
-	case readErr != nil && !g.trusts(s):
+	case !shown && !g.trusts(s):
 		return "HDFS has yet to show that this is the right database: " + readErr.Error(), nil
-	case readErr != nil:
+	case !shown:
 		return "", nil // an outage of HDFS does not stop the other clusters
 	}
 	g.trusted, g.lookedAt = new(s.Installation), time.Now()
@@ -89,10 +90,9 @@ func (g *Guard) behind(s *state.Snapshot) bool {
 }
 
 // compare stores which stamps are strange or, if none is, the revision to stamp.
-func (g *Guard) compare(ctx context.Context, found []wire.Stamp) error {
+func (g *Guard) compare(ctx context.Context, found []wire.Stamp, complete bool) error {
 	return g.Store.Commit(ctx, func(d *state.Draft) error {
-		next := d.Installation
-		next.Strange = slices.DeleteFunc(slices.Clone(found), next.Accounts)
+		next := d.Installation.Given(found, complete)
 		if len(next.Strange) == 0 && !g.Stamps.Observing() && next.Issued < d.LastChange() {
 			if next.Issued = d.LastChange(); next.ID == "" {
 				next.ID = state.NewInstallationID()
@@ -113,12 +113,11 @@ func (g *Guard) Doctor(ctx context.Context) (checks []wire.Check) {
 	check := wire.Check{System: "database", Name: "stamp", Health: wire.Broken}
 	found, readErr := g.Stamps.ReadStamps(ctx)
 	s, err := g.Store.Latest(ctx)
-	if err = errors.Join(readErr, err); err != nil {
-		check.Health, check.Message = wire.Warning, "it cannot be compared: "+err.Error()
+	if err != nil || readErr != nil && len(found) == 0 {
+		check.Health, check.Message = wire.Warning, "it cannot be compared: "+cmp.Or(err, readErr).Error()
 		return []wire.Check{check}
 	}
-	i := s.Installation
-	i.Strange = slices.DeleteFunc(slices.Clone(found), i.Accounts)
+	i := s.Installation.Given(found, readErr == nil)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	switch {

@@ -90,6 +90,8 @@ func (l *Loop) lead(ctx context.Context) error {
 			if seen = s.Revision; since == 0 {
 				nextScan, l.rested = time.Now().Add(l.ScanInterval), time.Now().Add(min(took/2, maxRest))
 			}
+		} else if since == 0 {
+			nextScan = time.Time{} // or a partial pass would pass for a scan
 		}
 		switch {
 		case errors.Is(err, backend.ErrStale):

@@ -182,5 +182,6 @@ func logDrift(d *state.Draft, o *state.Object) {
 func same(a, b *state.Object) bool {
 	return a != nil && a.Owner == b.Owner && a.Team == b.Team && a.IDC == b.IDC && a.Owned == b.Owned && a.Adopted == b.Adopted &&
 		a.Retained == b.Retained && a.Applied == b.Applied && a.Status == b.Status && a.Unknown == b.Unknown &&
+		a.Compared == b.Compared && slices.Equal(a.Undoing, b.Undoing) &&
 		maps.Equal(a.Written, b.Written) && maps.Equal(a.Memo, b.Memo) && slices.Equal(a.Drift, b.Drift)
 }

@@ -16,6 +16,8 @@ type Installation struct {
 	// Issued is the highest revision that a stamp of this database can have. It
 	// is stored before the stamp is written.
 	Issued int64 `json:"issued,omitzero"`
+	// Yielded is the revision of the last pause or release. A database without it would write what it must not.
+	Yielded int64 `json:"yielded,omitzero"`
 	// Strange has the stamps that this database cannot account for. While there
 	// are any, no change is taken and no cluster is written.
 	Strange []wire.Stamp `json:"strange,omitempty"`
@@ -35,6 +37,15 @@ func (i Installation) Accounts(stamp wire.Stamp) bool {
 	})
 }
 
+// Given returns the installation with those of the stamps that are strange. One
+// is not forgotten just because not all could be read.
+func (i Installation) Given(stamps []wire.Stamp, complete bool) Installation {
+	if strange := slices.DeleteFunc(slices.Clone(stamps), i.Accounts); complete || len(strange) > 0 {
+		i.Strange = strange
+	}
+	return i
+}
+
 // Mismatch says how the database differs from a strange stamp, and what to do.
 func (i Installation) Mismatch() string {
 	stamp := i.Strange[len(i.Strange)-1]
@@ -48,10 +59,17 @@ func (i Installation) Mismatch() string {
 	return what + ". Start the server on the right database or its newest backup. If that is lost, an admin runs `lakeform take-over`"
 }
 
-// LastChange is the revision of the newest put or delete that is still in force.
+// LastChange is the newest revision that the stamp must show.
 func (s *Snapshot) LastChange() int64 {
 	if r, ok := s.byRevision.Max(); ok {
-		return r.Revision
+		return max(r.Revision, s.Installation.Yielded)
 	}
-	return 0
+	return s.Installation.Yielded
+}
+
+// Yield notes that the draft, as of its last entry, gives up a right to write.
+func (d *Draft) Yield() {
+	next := d.Installation
+	next.Yielded = d.Revision
+	d.Set(Record{Installation: &next})
 }

@@ -30,6 +30,9 @@ type Object struct {
 	// Written is what lakeform last wrote, as of the owner's revision Applied.
 	Written Fields `json:"written,omitempty"`
 	Applied int64  `json:"applied,omitzero"`
+	// Undoing has the hand edits that the owner's revision Compared found, while that waits to be written.
+	Undoing  []string `json:"undoing,omitempty"`
+	Compared int64    `json:"compared,omitzero"`
 	// Memo is the backend's own notes.
 	Memo Fields `json:"memo,omitempty"`
 

@@ -164,7 +164,54 @@ func TestAQueueThatSomeoneHasSplitKeepsItsKeys(t *testing.T) {
 	version := y.version()
 	admin.CLI("drift", "--team", "t").Exits(0, "root.byhand.urgent")
 	assert.Equal(t, version, y.version())
+	adopt := admin.Op("resource_group/byhand.urgent", `{"team":"t","weight":1}`)
+	adopt.Adopt = true
+	admin.Change(adopt)
+	admin.Settle()
+	assert.Equal(t, version, y.version(), "nor does the import of the child take them")
 	y.submit("ann", "root.byhand.urgent", "true")
+	y.set("root.byhand.acl_submit_applications", "*")
+	admin.Drifted("resource_group/byhand", "acl_submit_applications=*")
+}
+
+func TestHandEditsOfTheTreeSetNothingOff(t *testing.T) {
+	y := usualYARN(t)
+	admin := y.managed()
+	admin.Change(admin.Op("resource_group/tree", ofTeam), admin.Op("resource_group/tree.c", ofTeam), admin.Op("resource_group/limited", `{"team":"t","max_running":1,"max_queued":1}`), admin.Op("resource_group/limited.a", ofTeam))
+	admin.Settle()
+	y.set("root.tree.c.state", "STOPPED")
+	y.edit(rm.Mutation{Remove: []string{"root.tree.c"}, Global: map[string]string{queuePrefix + "root.tree.acl_submit_applications": "bob"}})
+	y.add("root.limited.b", "1w")
+	version := y.version()
+	assert.Equal(t, []string{"tree.c exists=false"}, edits(driftOf(admin, 2)))
+	admin.CLI("discover", "--out", t.TempDir()).Exits(0, "root.limited.b in east would change if it were imported")
+	assert.Equal(t, version, y.version(), "a parent whose child is missing does not become a leaf")
+
+	admin.Live("resource_group/restarted", ofTeam)
+	app, finish := y.hold("root.restarted")
+	y.await(app, "RUNNING")
+	admin.Delete("resource_group/restarted")
+	admin.Await("resource_group/restarted", wire.Retiring, "when its applications finish")
+	y.set("root.restarted.state", "RUNNING")
+	admin.Await("resource_group/restarted", wire.Retiring, "someone has started it again")
+	finish()
+	y.set("root.restarted.state", "STOPPED")
+	admin.Gone("resource_group/restarted")
+}
+
+func TestADirectoryThatWasKeptIsImportedAsItIs(t *testing.T) {
+	h := usualHDFS(t)
+	admin := h.managed("/kept")
+	admin.Live("dataset/d", dataset("/kept/d", "west", ""))
+	admin.Delete("dataset/d")
+	admin.Gone("dataset/d")
+	h.do("west", http.MethodPut, "/kept/d", "SETOWNER&owner=eve")
+	repo := admin.RepoOf("tofu", "")
+	require.NoError(t, os.Remove(filepath.Join(repo.Dir, "main.tf")))
+	admin.CLI("discover", "--out", repo.Dir, "--path", "/kept").Exits(0, "t.team.tf: 1 resource")
+	repo.Run("init").Exits(0)
+	repo.Apply()
+	assert.Equal(t, "eve", h.dir("west", "/kept/d").Owner)
 }
 
 // Percentages are valid only as a whole.
@@ -174,7 +221,7 @@ func TestAHandEditAmongPercentages(t *testing.T) {
 	}})
 	admin := y.managed()
 	percent := func(id, share string) wire.Operation {
-		op := admin.Op("resource_group/"+id, `{"team":"t","capacity_percent":`+share+`}`)
+		op := admin.Op("resource_group/"+id, `{"team":"t","max_percent":90,"capacity_percent":`+share+`}`)
 		op.Adopt = true
 		return op
 	}
@@ -187,7 +234,7 @@ func TestAHandEditAmongPercentages(t *testing.T) {
 
 	// A share that goes to an undeclared queue is not taken from the others.
 	y.setAll(map[string]string{"root.a.capacity": "35", "root.default.capacity": "15"})
-	admin.Live("resource_group/c", `{"team":"t","capacity_percent":10,"description":"more"}`)
+	admin.Live("resource_group/c", `{"team":"t","max_percent":90,"capacity_percent":10,"description":"more"}`)
 	assert.Equal(t, "35 30 10 10", capacities())
 	assert.Equal(t, "40", admin.Get("resource_group/a").Drift[0].Declared)
 
@@ -198,10 +245,15 @@ func TestAHandEditAmongPercentages(t *testing.T) {
 	assert.Equal(t, "50 20 15 5", capacities())
 
 	// One half of the edit cannot be undone without the other.
-	admin.Change(percent("a", "40"))
+	limited := percent("a", `40,"max_running":3`)
+	admin.Change(limited)
 	admin.Await("resource_group/a", wire.Pending, "only together with root.b, which was changed by hand")
 	assert.Equal(t, "50 20 15 5", capacities())
+	y.set("root.a.maximum-capacity", "95")
 	admin.Change(percent("b", "30"))
+	admin.Settle()
+	admin.Drifted("resource_group/a", "maximum-capacity=95") // it came after that apply
+	admin.Change(limited)
 	admin.Settle()
 	assert.Equal(t, "40 30 15 5", capacities())
 

@@ -18,6 +18,7 @@ import (
 	"lakeform.local/lakeform/internal/lab"
 	"lakeform.local/lakeform/internal/lab/labtest"
 	"lakeform.local/lakeform/internal/wire"
+	"lakeform.local/lakeform/schemas"
 )
 
 // backUp copies the database of a server that is stopped, and returns the copy's URL.
@@ -58,7 +59,10 @@ func TestARestoredOrEmptyDatabaseRemovesNothing(t *testing.T) {
 		resource("resource_group", "s_later", "") + resource("dataset", "later", "path = \"/stamped/later\"\nquota = { files = 9 }")).Apply()
 	admin.CLI("resume", "--all").Exits(0)
 	admin.Settle()
-	revision := max(admin.Get("dataset/later").Revision, admin.Get("resource_group/s_later").Revision, admin.Get("resource_group/s_back").Revision, admin.Get("resource_group/s_kept").Revision)
+	admin.CLI("pause", "dataset", "later").Exits(0)
+	last, err := admin.API.Log(t.Context(), schemas.Ref{}, "", 1)
+	require.NoError(t, err)
+	revision := last[0].Revision
 	for _, nameservice := range lab.IDCs {
 		assert.Regexp(t, fmt.Sprintf(`"stamp\.\w+\.%d"`, revision), h.do(nameservice, http.MethodGet, "/.lakeform/"+t.Name(), "LISTSTATUS"))
 	}

@@ -84,7 +84,8 @@ func waves(directories []*directory) (waves [][]int) {
 
 // applyOne writes to the NameNodes, and returns the mounts to store afterwards.
 func (x *session) applyOne(ctx context.Context, d *directory) ([]dfs.Mount, error) {
-	if d.switches() {
+	x.walked.Delete(d.here)
+	if x.walked.Delete(d.target); d.switches() {
 		return x.beginSwitch(ctx, d)
 	}
 	if d.Create && d.status == nil {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"lakeform.local/lakeform/controlplane/state"
-	"lakeform.local/lakeform/internal/hadoop/dfs"
 	"lakeform.local/lakeform/schemas"
 )
 
@@ -30,7 +29,7 @@ func (b *Backend) Discover(ctx context.Context, ref schemas.Ref, found schemas.V
 	found = schemas.DatasetKind.Identity(name).With("path", schemas.Str(text))
 	have := state.Fields{}
 	if status != nil {
-		err = x.on(at, func(n *dfs.NameNode) error { return read(ctx, n, at.Path, status, have, true, false) })
+		_, err = x.readQuota(ctx, at, have)
 	}
 	return withQuota(found, have), err
 }

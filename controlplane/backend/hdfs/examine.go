@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"time"
 
 	"lakeform.local/lakeform/controlplane/backend"
 	"lakeform.local/lakeform/controlplane/state"
@@ -66,7 +65,7 @@ func (x *session) examine(ctx context.Context, p schemas.Path) (*directory, erro
 	if item.IDC = x.config.Site.HomeOf(d.target.Nameservice); err != nil {
 		item.Unknown = err.Error()
 	} else if len(d.faults.Verdicts) > 0 {
-		item.Hold = backend.Failed(d.faults.Verdicts[0].Detail())
+		item.Hold, item.Have = backend.Failed(d.faults.Verdicts[0].Detail()), nil
 	}
 	d.Step = backend.Diff(item)
 	if err == nil && len(d.faults.Verdicts) == 0 && d.switches() {
@@ -125,26 +124,8 @@ func (x *session) examineDeclared(ctx context.Context, d *directory, item *backe
 		item.Exists = false
 		return nil
 	}
-	return x.on(d.here, func(n *dfs.NameNode) error {
-		quota := hasField(quotaFields, item.Want, item.Written())
-		if quota && !item.Fresh() {
-			until, walked := x.walked.Load(d.here)
-			quota = !walked || time.Now().After(until.(time.Time))
-		}
-		began := time.Now()
-		err := read(ctx, n, d.here.Path, d.status, item.Have, quota, hasField(fieldUser, item.Want, item.Written()))
-		if quota && err == nil && !hasField(quotaFields, item.Have) && !item.Fresh() && (x.Observing() || !item.Undoes(fieldFiles)) {
-			x.walked.Store(d.here, time.Now().Add(walkRest*time.Since(began)))
-		} else if quota {
-			x.walked.Delete(d.here)
-		}
-		return err
-	})
+	return x.read(ctx, d, item.Have, item.Want, item.Written())
 }
-
-// walkRest spares the NameNode, which walks the whole tree to say that a
-// directory has no quota. That may take one part in this many of its time.
-const walkRest = 100
 
 // place works out where a dataset is and where it should be.
 func (x *session) place(d *directory, item *backend.Item, dataset *schemas.Dataset) (mount dfs.Mount) {
@@ -206,9 +187,7 @@ func (x *session) examineReleased(ctx context.Context, d *directory, item *backe
 	item.End, item.Exists, item.Want = backend.Retain, true, maps.Clone(item.Record.Written)
 	delete(item.Want, fieldFiles)
 	delete(item.Want, fieldSpace)
-	return x.on(d.here, func(n *dfs.NameNode) error {
-		return read(ctx, n, d.here.Path, d.status, item.Have, hasField(quotaFields, item.Written()), hasField(fieldUser, item.Written()))
-	})
+	return x.read(ctx, d, item.Have, item.Written())
 }
 
 // checkSwitch refuses a switch that would hide data, or show someone else's.

@@ -67,34 +67,6 @@ func hasField(prefix string, sets ...state.Fields) bool {
 	return false
 }
 
-// read adds a directory's fields to have. For the quota of a directory that
-// has none, the NameNode walks the whole tree.
-func read(ctx context.Context, n *dfs.NameNode, path string, status *dfs.Status, have state.Fields, quota, acl bool) error {
-	have[fieldOwner] = status.Owner
-	if quota {
-		quota, err := n.Quota(ctx, path)
-		if err != nil {
-			return err
-		}
-		if quota.Files >= 0 {
-			have[fieldFiles] = strconv.FormatInt(quota.Files, 10)
-		}
-		if quota.Space >= 0 {
-			have[fieldSpace] = schemas.Size(quota.Space).String()
-		}
-	}
-	if !acl || !status.HasACL {
-		return nil
-	}
-	entries, err := n.ACL(ctx, path)
-	for _, e := range entries {
-		if e.Type == dfs.ACLUser && e.Name != "" && !e.Default {
-			have[fieldUser+e.Name] = bits(e.Bits)
-		}
-	}
-	return err
-}
-
 func bits(n uint64) string {
 	text := []byte(allBits)
 	for i := range text {

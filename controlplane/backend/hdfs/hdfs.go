@@ -49,7 +49,7 @@ type Backend struct {
 	// outages holds the nameservices that a preflight or a stamp has found down, so
 	// that the next ones need not wait for a timeout each.
 	outages *expirable.LRU[string, error]
-	// walked holds, for a dfs.Location whose quota someone has lifted, the
+	// walked holds, for a dfs.Location that has no quota, the
 	// time.Time until which it is not read again.
 	walked sync.Map
 	// blockBytes remembers each nameservice's answer to BlockBytes.

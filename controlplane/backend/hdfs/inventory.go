@@ -2,7 +2,6 @@ package hdfs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,13 +16,8 @@ import (
 	"lakeform.local/lakeform/schemas"
 )
 
-const (
-	// maxEntries bounds the files and directories that one search lists.
-	maxEntries = 1000000
-	// quotaTimeout ends the wait for a directory's quota. One that has a quota
-	// answers at once, and for any other the NameNode walks the whole tree.
-	quotaTimeout = 5 * time.Second
-)
+// maxEntries bounds the files and directories that one search lists.
+const maxEntries = 1000000
 
 func (b *Backend) manages(s *state.Snapshot, p schemas.Path) bool {
 	record := s.Object(b.Name(), string(p))
@@ -154,16 +148,16 @@ func (w *search) consider(ctx context.Context, p schemas.Path, at dfs.Location, 
 	if p == schemas.Root || w.manages(w.s, p) || state.First(w.s.Marked(schemas.DatasetsByPath, string(p))) != nil {
 		return nil
 	}
-	limited, cancel := context.WithTimeout(ctx, quotaTimeout)
-	defer cancel()
 	have := state.Fields{}
-	switch err := read(limited, w.nameNodes[at.Nameservice], at.Path, status, have, at.Path != string(schemas.Root), false); {
+	switch timedOut, err := w.readQuota(ctx, at, have); {
 	case rpc.Threw(err, "FileNotFoundException"): // it has just been deleted
 		return nil
-	case err != nil && ctx.Err() == nil && errors.Is(limited.Err(), context.DeadlineExceeded):
-		w.Leave(string(p), "did not give its quota within %s, and is taken to have none", quotaTimeout)
 	case err != nil:
-		return fmt.Errorf("%s: %w", at, err)
+		return err
+	case timedOut:
+		w.Leave(string(p), "did not give its quota within %s, and is taken to have none", quotaTimeout)
+	case at.Path == string(schemas.Root): // whose limit on names is the largest number
+		delete(have, fieldFiles)
 	}
 	if !mounted && !hasField(quotaFields, have) {
 		return nil

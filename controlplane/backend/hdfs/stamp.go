@@ -42,8 +42,9 @@ func (b *Backend) stampsIn(ctx context.Context, n *dfs.NameNode) (stamps []wire.
 	return stamps, err
 }
 
-// onEach calls every NameNode that has not just been found down. It fails only if all do.
-func (b *Backend) onEach(ctx context.Context, call func(context.Context, int, *dfs.NameNode) error) error {
+// onEach calls every NameNode that has not just been found down. It returns
+// the first error, and whether any call has passed.
+func (b *Backend) onEach(ctx context.Context, call func(context.Context, int, *dfs.NameNode) error) (some bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, stampTimeout)
 	defer cancel()
 	errs := make([]error, len(b.nameNodes))
@@ -57,16 +58,13 @@ func (b *Backend) onEach(ctx context.Context, call func(context.Context, int, *d
 			}
 		}
 	})
-	if slices.Contains(errs, nil) {
-		return nil
-	}
-	return errs[0]
+	return slices.Contains(errs, nil), cmp.Or(errs...)
 }
 
 // ReadStamps implements reconcile.Stamps. The highest revision comes last.
 func (b *Backend) ReadStamps(ctx context.Context) ([]wire.Stamp, error) {
 	found := make([][]wire.Stamp, len(b.nameNodes))
-	err := b.onEach(ctx, func(ctx context.Context, i int, n *dfs.NameNode) (err error) {
+	_, err := b.onEach(ctx, func(ctx context.Context, i int, n *dfs.NameNode) (err error) {
 		found[i], err = b.stampsIn(ctx, n)
 		return err
 	})
@@ -81,7 +79,7 @@ func (b *Backend) WriteStamp(ctx context.Context, stamp wire.Stamp, replaces fun
 		return nil
 	}
 	path := b.stampPath(stampPrefix, stamp)
-	return b.onEach(ctx, func(ctx context.Context, _ int, n *dfs.NameNode) error {
+	some, err := b.onEach(ctx, func(ctx context.Context, _ int, n *dfs.NameNode) error {
 		old, err := b.stampsIn(ctx, n)
 		if err != nil || slices.ContainsFunc(old, func(s wire.Stamp) bool { return !replaces(s) }) {
 			return cmp.Or(err, errors.New("another stamp has just been written"))
@@ -104,4 +102,8 @@ func (b *Backend) WriteStamp(ctx context.Context, stamp wire.Stamp, replaces fun
 		}
 		return nil
 	})
+	if some {
+		return nil // the others get it at a later look
+	}
+	return err
 }

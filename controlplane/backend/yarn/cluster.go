@@ -29,6 +29,7 @@ const (
 // settings is what lakeform needs of the ResourceManager's own configuration.
 type settings struct {
 	at                     time.Time
+	started                int64 // when the ResourceManager did
 	hasWeights, checksACLs bool
 }
 

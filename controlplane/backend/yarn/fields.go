@@ -72,7 +72,9 @@ func (r *renderer) fields(q *queue) state.Fields {
 	switch {
 	// A queue that someone else stopped is not lakeform's to start.
 	case q.stopping && (q.stoppedByUs() || r.c.field(q.Key, keyState) != stopped):
-		want[keyState] = stopped
+		if want[keyState] = stopped; q.Edited(keyState, r.c.field(q.Key, keyState)) && !q.Undoes(keyState) {
+			q.Note = backend.Blocked("was stopped to let its applications finish, and someone has started it again. Stop it, or declare it again")
+		}
 	// Unsetting the key would leave the queue stopped. The next pass unsets it,
 	// since a child set to RUNNING keeps an operator from stopping its parent.
 	case q.stoppedByUs() && r.c.field(q.Key, keyState) == stopped:
@@ -108,8 +110,12 @@ func (r *renderer) leafFields(q *queue, want state.Fields) {
 // children, until it is applied again. They may be relying on its ACL.
 func (r *renderer) keepLeafFields(q *queue, want state.Fields) {
 	for _, key := range append(slices.Collect(maps.Keys(leafDefaults)), keySubmit, keyAdminister) {
-		if have := r.c.field(q.Key, key); q.Written()[key] != "" && have != "" {
-			want[key] = have
+		switch written := q.Written()[key]; {
+		case written == "":
+		case key != keyOrdering && written != backend.Unsure:
+			want[key] = written
+		case r.c.field(q.Key, key) != "": // YARN clears the ordering of a queue that gains children
+			want[key] = r.c.field(q.Key, key)
 		}
 	}
 }

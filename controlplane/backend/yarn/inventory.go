@@ -63,6 +63,10 @@ func (b *Backend) Survey(ctx context.Context, s *state.Snapshot, inventory *back
 			inventory.Leave(path+" in "+b.config.IDC, "has the name of a declared group. Import it in that group's repo")
 			continue
 		}
+		if why := b.inherits(s, path); why != "" {
+			inventory.Leave(path+" in "+b.config.IDC, "would change if it were imported: %s", why)
+			continue
+		}
 		found := inventory.Found[path]
 		if found == nil {
 			found = &backend.Found{Kind: schemas.ResourceGroupKind}
@@ -85,6 +89,20 @@ func (b *Backend) Survey(ctx context.Context, s *state.Snapshot, inventory *back
 		}
 	}
 	return nil
+}
+
+// inherits says what a declared group above a queue would have lakeform write to it, or is "".
+func (b *Backend) inherits(s *state.Snapshot, path string) string {
+	for above := parentOf(path); above != root; above = parentOf(above) {
+		switch group := schemas.SpecOf[*schemas.ResourceGroup](s, schemas.ResourceGroupKind, idOf(above)); {
+		case group == nil:
+		case group.IsKPI(s):
+			return "in the KPI tier its ACLs follow the approved jobs"
+		case group.In(b.config.IDC).MaxQueued != nil:
+			return "the max_queued of " + group.ID() + " would set its maximum-applications"
+		}
+	}
+	return ""
 }
 
 // expresses reports whether a queue's key is among the attributes that describe it.

@@ -21,7 +21,7 @@ type queue struct {
 	present     bool // it exists after the pass
 	stopping    bool // it must take no new applications
 	parent      bool // it has children after the pass
-	splitByHand bool // and nobody declares any of them
+	splitByHand bool // and lakeform made none of them
 	capacity    string
 	// waits, if set, is why its level cannot be divided anew.
 	waits string
@@ -106,10 +106,10 @@ func (r *renderer) visit(parent *queue) {
 	}
 	r.divide(parent.Key, children)
 	r.split(parent, children)
-	parent.parent = slices.ContainsFunc(children, func(q *queue) bool { return q.present })
-	if !parent.parent && len(r.c.children[parent.Key]) > count(children, func(q *queue) bool { return q.Exists }) {
-		parent.parent, parent.splitByHand = true, true
-	}
+	// A child that someone has removed does not make a leaf of its parent.
+	counts := func(q *queue) bool { return q.present || q.Lost() && q.End == backend.Stays }
+	parent.parent = slices.ContainsFunc(children, counts) || len(r.c.children[parent.Key]) > count(children, func(q *queue) bool { return q.Exists })
+	parent.splitByHand = parent.parent && !slices.ContainsFunc(children, func(q *queue) bool { return counts(q) && q.Tenure() == backend.Own })
 	r.queues = append(r.queues, children...)
 	for _, q := range children {
 		if r.focus == "" || strings.HasPrefix(r.focus, q.Key+".") {

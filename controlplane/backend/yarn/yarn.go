@@ -96,6 +96,12 @@ func (b *Backend) observe(ctx context.Context, last *cluster) (_ *cluster, err e
 	} else if own, err = b.readSettings(ctx); err != nil {
 		return nil, err
 	}
+	// After a restart the same version may stand for another configuration.
+	if last != nil && last.version == version && last.started == own.started {
+		same := *last
+		same.settings = own
+		return &same, nil
+	}
 	conf, err := b.client.Conf(ctx)
 	if err != nil {
 		return nil, err
@@ -104,7 +110,7 @@ func (b *Backend) observe(ctx context.Context, last *cluster) (_ *cluster, err e
 }
 
 func (b *Backend) readSettings(ctx context.Context) (settings, error) {
-	release, err := b.client.Version(ctx)
+	release, started, err := b.client.Info(ctx)
 	if err != nil {
 		return settings{}, err
 	}
@@ -113,7 +119,7 @@ func (b *Backend) readSettings(ctx context.Context) (settings, error) {
 		return settings{}, fmt.Errorf("the ResourceManager gives its version as %q", release)
 	}
 	acls, err := b.client.Setting(ctx, "yarn.acl.enable")
-	return settings{at: time.Now(), hasWeights: major > 3 || major == 3 && minor >= 4, checksACLs: acls == "true"}, err
+	return settings{at: time.Now(), started: started, hasWeights: major > 3 || major == 3 && minor >= 4, checksACLs: acls == "true"}, err
 }
 
 // explain turns a failed read into a reason that names what to do.

@@ -75,14 +75,15 @@ func (c *Client) Apps(ctx context.Context, filters url.Values) ([]App, error) {
 	return reply.Apps.App, err
 }
 
-// Version is the ResourceManager's Hadoop version, such as 3.4.2.
-func (c *Client) Version(ctx context.Context) (string, error) {
+// Info is the ResourceManager's Hadoop version, such as 3.4.2, and the time of its start.
+func (c *Client) Info(ctx context.Context) (version string, started int64, err error) {
 	reply, err := get[struct {
 		Info struct {
 			Version string `json:"resourceManagerVersion"`
+			Started int64  `json:"startedOn"`
 		} `json:"clusterInfo"`
 	}](ctx, c, "info", nil)
-	return reply.Info.Version, err
+	return reply.Info.Version, reply.Info.Started, err
 }
 
 // Setting reads one key of the ResourceManager's own yarn-site.xml, or "".
