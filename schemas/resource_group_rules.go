@@ -130,20 +130,22 @@ func (g *ResourceGroup) reviewLimits(r *Review, idc string) {
 
 // reviewSiblings keeps one level's percentages within 100 and apart from weights.
 func (g *ResourceGroup) reviewSiblings(r *Review, idc string) {
-	anyPercent := false
 	for range r.After.Marked(percentByParent, g.Parent) {
-		anyPercent = true
-		break
-	}
-	if !anyPercent {
+		if m := Once(r.Memo, [2]string{g.Parent, idc}, func() *Mistake { return levelMistake(r.After, g.Parent, idc) }); m != nil {
+			attribute, value := g.ShareAttribute(idc)
+			r.Conflict(attribute, value, m.Problem, m.Fix)
+		}
 		return
 	}
+}
+
+func levelMistake(w World, parent, idc string) *Mistake {
 	var total float64
 	var percents, weighted, neither []string
-	for stored := range r.After.Marked(GroupsByParent, g.Parent) {
+	for stored := range w.Marked(GroupsByParent, parent) {
 		sibling := stored.Spec.(*ResourceGroup)
 		switch share := sibling.In(idc); {
-		case !sibling.ExistsIn(r.After, idc):
+		case !sibling.ExistsIn(w, idc):
 		case share.CapacityPercent > 0:
 			total += share.CapacityPercent
 			percents = append(percents, fmt.Sprintf("%s %.6g%%", stored.ID, share.CapacityPercent))
@@ -154,17 +156,15 @@ func (g *ResourceGroup) reviewSiblings(r *Review, idc string) {
 		}
 	}
 	total = math.Round(total*1e6) / 1e6
-	attribute, value := g.ShareAttribute(idc)
-	list := clip(strings.Join(percents, ", "))
-	switch {
+	switch list := clip(strings.Join(percents, ", ")); {
 	case len(percents) > 0 && len(weighted) > 0:
-		r.Conflict(attribute, value, fmt.Sprintf("would mix percentages (%s) and weights (%s) among siblings in %s", list, clip(strings.Join(weighted, ", ")), idc),
-			"Use one form for all of them")
+		return &Mistake{fmt.Sprintf("would mix percentages (%s) and weights (%s) among siblings in %s", list, clip(strings.Join(weighted, ", ")), idc), "Use one form for all of them"}
 	case total > 100+percentSlack:
-		r.Conflict(attribute, value, fmt.Sprintf("brings its siblings' shares in %s to %s%%, which is over 100%% (%s)", idc, Num(total), list), "Lower one of them")
+		return &Mistake{fmt.Sprintf("brings its siblings' shares in %s to %s%%, which is over 100%% (%s)", idc, Num(total), list), "Lower one of them"}
 	case total >= 100 && len(neither) > 0:
-		r.Conflict(attribute, value, fmt.Sprintf("leaves nothing in %s for %s: the percentages already add up to 100 (%s)", idc, neither[0], list), "Lower one of them")
+		return &Mistake{fmt.Sprintf("leaves nothing in %s for %s: the percentages already add up to 100 (%s)", idc, neither[0], list), "Lower one of them"}
 	}
+	return nil
 }
 
 // ShareAttribute names the attribute that sets the group's share in a data

@@ -3,6 +3,7 @@ package schemas
 import (
 	"iter"
 	"slices"
+	"sync"
 )
 
 // Validator is a kind with rules across its own attributes. They run without a
@@ -101,7 +102,20 @@ type Review struct {
 	Before, After World
 	// Old is the resource before the change. It is nil for a create, and for a
 	// retiring resource that is declared again.
-	Old Spec
+	Old  Spec
+	Memo *Memo
+}
+
+// Memo lets the resources of one change share work. A nil one keeps nothing.
+type Memo struct{ results sync.Map }
+
+// Once returns what compute gave for the first caller that had the key.
+func Once[K comparable, V any](m *Memo, key K, compute func() V) V {
+	if m == nil {
+		return compute()
+	}
+	result, _ := m.results.LoadOrStore(key, sync.OnceValue(compute))
+	return result.(func() V)()
 }
 
 // Site is what the server's config says about the data centres.

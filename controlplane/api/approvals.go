@@ -22,7 +22,7 @@ func (c *call) actor() change.Actor {
 }
 
 // present is a request as the caller sees it now.
-func (a *API) present(c *call, stored *state.Approval) *wire.Approval {
+func (a *API) present(c *call, stored *wire.Approval) *wire.Approval {
 	approval, scheme := stored.At(time.Now()), "http://"
 	if c.TLS != nil {
 		scheme = "https://"
@@ -41,13 +41,13 @@ func (a *API) approvals(c *call) error {
 		return problem(http.StatusUnprocessableEntity, fmt.Sprintf("%.100q is not a state of a request. %s", in, schemas.Suggest(in, wire.ApprovalStates)))
 	}
 	// The place in the list is a time and an id, so it outlasts the request that had it.
-	place := func(s *state.Approval) string { return fmt.Sprintf("%015d.%s", s.RequestedAt.UnixMilli(), s.ID) }
+	place := func(s *wire.Approval) string { return fmt.Sprintf("%015d.%s", s.RequestedAt.UnixMilli(), s.ID) }
 	all, after := c.s.Approvals(), c.query("after")
-	slices.SortFunc(all, func(x, y *state.Approval) int {
+	slices.SortFunc(all, func(x, y *wire.Approval) int {
 		return cmp.Or(y.RequestedAt.Compare(x.RequestedAt), cmp.Compare(y.ID, x.ID))
 	})
 	var page wire.Page[wire.Approval]
-	var last *state.Approval
+	var last *wire.Approval
 	for _, stored := range all {
 		approval := a.present(c, stored)
 		if after != "" && place(stored) >= after || in != "" && string(approval.State) != in || team != "" && !approval.Concerns(team) {
@@ -77,7 +77,7 @@ func answering(answer wire.ApprovalState) func(*API, *call) error {
 			return err
 		}
 		id := chi.URLParam(c.Request, "id")
-		var stored *state.Approval
+		var stored *wire.Approval
 		if err := a.commit(c, func(d *state.Draft) (err error) {
 			stored, err = change.Answer(d, c.actor(), id, answer, decision.Reason)
 			return approvalProblem(err)
@@ -103,7 +103,7 @@ func approvalProblem(err error) error {
 
 // ask opens the request for an impact, or finds the one that waits.
 func (a *API) ask(c *call, reason string, impact wire.Impact) (*wire.Approval, error) {
-	var stored *state.Approval
+	var stored *wire.Approval
 	if err := a.commit(c, func(d *state.Draft) (err error) {
 		stored, err = change.Ask(d, c.token.Subject, reason, impact)
 		return approvalProblem(err)

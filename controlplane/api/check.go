@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"lakeform.local/lakeform/controlplane/change"
-	"lakeform.local/lakeform/controlplane/state"
 	"lakeform.local/lakeform/internal/wire"
 	"lakeform.local/lakeform/schemas"
 )
@@ -36,6 +35,7 @@ func (a *API) check(c *call) error {
 	request.OnlyChanges = true
 	tried := a.dryRun(c, latest, &plan{}, request)
 	assessment := wire.Assessment{Result: change.WithBefore(tried.draft, tried.all())}
+	assessment.Verdicts = append(assessment.Verdicts, a.Decider.Detours(c.Context(), tried.draft, request, assessment.Result)...)
 	groups := schemas.ResourceGroupKind.Name
 	if slices.ContainsFunc(assessment.Effects, func(e wire.Effect) bool { return e.Kind == groups && e.Action != wire.Unchanged }) &&
 		!slices.ContainsFunc(assessment.Verdicts, func(v schemas.Verdict) bool { return v.Kind == groups && v.Level == schemas.Invalid }) {
@@ -45,7 +45,7 @@ func (a *API) check(c *call) error {
 		return c.reply(&assessment)
 	}
 	now := tried.draft.Now
-	assessment.Approvers = change.Approvers(latest, now, &state.Approval{Approval: wire.Approval{RequestedBy: c.token.Subject, Impact: assessment.Impact}})
+	assessment.Approvers = change.Approvers(latest, now, &wire.Approval{RequestedBy: c.token.Subject, Impact: assessment.Impact})
 	if waiting := change.Covering(latest, now, c.token.Subject, wire.Awaiting, assessment.Impact); waiting != nil {
 		assessment.Approval = a.present(c, waiting)
 	} else if body.Request && !schemas.Faulty(assessment.Verdicts) {

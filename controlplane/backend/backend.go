@@ -5,7 +5,6 @@ package backend
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"lakeform.local/lakeform/controlplane/state"
@@ -67,20 +66,8 @@ type Check struct {
 	Old, New *state.Resource
 	// Facts go to the policies.
 	Facts []schemas.Field
-	// Batch is nil if the change has no other resource.
-	Batch *Batch
-}
-
-// Batch lets the checks of one change share work.
-type Batch struct{ results sync.Map }
-
-// Once returns what compute gave for the first check that had the key.
-func Once[K comparable, V any](b *Batch, key K, compute func() V) V {
-	if b == nil {
-		return compute()
-	}
-	result, _ := b.results.LoadOrStore(key, sync.OnceValue(compute))
-	return result.(func() V)()
+	// Memo is nil if the change has no other resource.
+	Memo *schemas.Memo
 }
 
 // Waiting is the status of an object that is on its way.

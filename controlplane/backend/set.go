@@ -25,13 +25,13 @@ func (set Set) Preflight(ctx context.Context, d *state.Draft, refs []schemas.Ref
 	ctx, cancel := context.WithTimeout(ctx, preflightTimeout)
 	defer cancel()
 	checks := make([]Check, len(refs))
-	var batch *Batch
+	var memo *schemas.Memo
 	if len(refs) > 1 {
-		batch = &Batch{}
+		memo = &schemas.Memo{}
 	}
 	Each(refs, func(i int, ref schemas.Ref) {
 		r := d.Get(ref)
-		checks[i] = Check{Findings: schemas.Findings{Ref: ref, Attributes: r.Attributes}, Draft: d.Snapshot, Old: d.Base.Get(ref), New: r, Batch: batch}
+		checks[i] = Check{Findings: schemas.Findings{Ref: ref, Attributes: r.Attributes}, Draft: d.Snapshot, Old: d.Base.Get(ref), New: r, Memo: memo}
 		set.preflight(ctx, &checks[i])
 	})
 	var verdicts []schemas.Verdict

@@ -43,10 +43,10 @@ func checkReason(reason string) error {
 }
 
 // Covering returns a subject's newest request in a state that has all the needs, or nil.
-func Covering(s *state.Snapshot, now time.Time, subject string, in wire.ApprovalState, impact wire.Impact) (newest *state.Approval) {
+func Covering(s *state.Snapshot, now time.Time, subject string, in wire.ApprovalState, impact wire.Impact) (newest *wire.Approval) {
 	for _, a := range s.Approvals() {
 		if a.RequestedBy == subject && a.At(now).State == in && len(a.Lacks(impact)) == 0 &&
-			!slices.ContainsFunc(impact.Teams, func(team string) bool { return !slices.Contains(a.Teams, team) }) &&
+			len(wire.Union(a.Teams, impact.Teams)) == len(a.Teams) && len(wire.Union(a.Barred, impact.Barred)) == len(a.Barred) &&
 			(newest == nil || a.RequestedAt.After(newest.RequestedAt)) {
 			newest = a
 		}
@@ -55,7 +55,7 @@ func Covering(s *state.Snapshot, now time.Time, subject string, in wire.Approval
 }
 
 // Ask opens a request for a change's needs, unless the subject has one waiting that covers them.
-func Ask(d *state.Draft, subject, reason string, impact wire.Impact) (*state.Approval, error) {
+func Ask(d *state.Draft, subject, reason string, impact wire.Impact) (*wire.Approval, error) {
 	if err := checkReason(reason); err != nil {
 		return nil, err
 	}
@@ -74,10 +74,10 @@ func Ask(d *state.Draft, subject, reason string, impact wire.Impact) (*state.App
 	forgetOld(d)
 	impact.Ranks = slices.DeleteFunc(slices.Clone(impact.Ranks), func(r wire.RankChange) bool { return !r.Rises })
 	now := moment(d)
-	a := &state.Approval{Barred: membersOf(d.Snapshot, impact.Teams), Approval: wire.Approval{
+	a := &wire.Approval{
 		ID: "apr-" + strings.ToLower(rand.Text()[:10]), State: wire.Awaiting, Impact: impact,
 		RequestedBy: subject, RequestedAt: now, Reason: reason, ExpiresAt: now.Add(approvalLife),
-	}}
+	}
 	record(d, subject, wire.Request, a, reason)
 	return a, nil
 }
@@ -85,14 +85,17 @@ func Ask(d *state.Draft, subject, reason string, impact wire.Impact) (*state.App
 func moment(d *state.Draft) time.Time { return d.Now.UTC().Truncate(time.Millisecond) }
 
 func forgetOld(d *state.Draft) {
-	for _, a := range d.Approvals() {
-		if d.Now.Sub(a.ExpiresAt) > approvalKept {
-			d.Set(state.Record{Approval: &state.Approval{Approval: wire.Approval{ID: a.ID}}, Gone: true})
+	inForce := map[string]bool{}
+	for _, grant := range d.AllGrants() {
+		if grant.Valid(d.Now) {
+			inForce[grant.Approval] = true
+		} else {
+			d.Set(state.Record{Grant: grant, Gone: true})
 		}
 	}
-	for _, grant := range d.AllGrants() {
-		if !grant.Valid(d.Now) {
-			d.Set(state.Record{Grant: grant, Gone: true})
+	for _, a := range d.Approvals() {
+		if d.Now.Sub(a.ExpiresAt) > approvalKept && !inForce[a.ID] {
+			d.Set(state.Record{Approval: &wire.Approval{ID: a.ID}, Gone: true})
 		}
 	}
 }
@@ -109,7 +112,7 @@ func membersOf(s *state.Snapshot, teams []string) (members []string) {
 }
 
 // record stores a request and logs what was done to it.
-func record(d *state.Draft, subject string, op wire.Op, a *state.Approval, reason string) {
+func record(d *state.Draft, subject string, op wire.Op, a *wire.Approval, reason string) {
 	d.Set(state.Record{Approval: a})
 	entry := schemas.Obj()
 	if reason != "" {
@@ -135,7 +138,7 @@ func noteUse(d *state.Draft, subject, id string) {
 
 // objection says why an actor may not answer a request, or is "". Leaving a
 // team after it has asked does not help, and joining it bars too.
-func objection(s *state.Snapshot, actor Actor, a *state.Approval) string {
+func objection(s *state.Snapshot, actor Actor, a *wire.Approval) string {
 	switch {
 	case actor.Subject == a.RequestedBy:
 		return actor.Subject + " asked for it"
@@ -148,7 +151,7 @@ func objection(s *state.Snapshot, actor Actor, a *state.Approval) string {
 }
 
 // Approvers lists the subjects whose tokens could answer a request.
-func Approvers(s *state.Snapshot, now time.Time, a *state.Approval) (subjects []string) {
+func Approvers(s *state.Snapshot, now time.Time, a *wire.Approval) (subjects []string) {
 	for _, token := range s.Tokens() {
 		if now.Before(token.ExpiresAt) && objection(s, Actor{token.Subject, token.Role}, a) == "" {
 			subjects = append(subjects, token.Subject)
@@ -159,7 +162,7 @@ func Approvers(s *state.Snapshot, now time.Time, a *state.Approval) (subjects []
 }
 
 // Answer approves or rejects a request. An approval can be rejected until it is used.
-func Answer(d *state.Draft, actor Actor, id string, answer wire.ApprovalState, reason string) (*state.Approval, error) {
+func Answer(d *state.Draft, actor Actor, id string, answer wire.ApprovalState, reason string) (*wire.Approval, error) {
 	old := d.Approval(id)
 	if old == nil {
 		return nil, ErrNoApproval
@@ -185,15 +188,34 @@ func Answer(d *state.Draft, actor Actor, id string, answer wire.ApprovalState, r
 	if answer == wire.Approved {
 		a.ExpiresAt, op = a.DecidedAt.Add(approvalLife), wire.Approve
 	}
+	lost := map[wire.Need]bool{}
 	for _, need := range a.Needs {
 		switch grant := cmp.Or(d.Grant(need), &state.Grant{Until: d.Now}); {
+		case grant.Until.IsZero() && old.State == wire.Approved:
+			return nil, fmt.Errorf("%w: %s has that rank already, under %s", ErrAnswered, need.Ref(), grant.Approval)
 		case grant.Until.IsZero(): // the job has that rank by now, under another approval
 		case answer == wire.Approved:
 			d.Set(state.Record{Grant: &state.Grant{Need: need, Approval: id, Until: a.ExpiresAt}})
 		case grant.Approval == id:
 			d.Set(state.Record{Grant: grant, Gone: true})
+			lost[need] = true
 		}
 	}
 	record(d, actor.Subject, op, &a, reason)
+	restoreGrants(d, lost)
 	return &a, nil
+}
+
+// restoreGrants gives back to unused approvals what a later one had replaced and has now lost.
+func restoreGrants(d *state.Draft, lost map[wire.Need]bool) {
+	for _, a := range d.Approvals() {
+		if a.At(d.Now).State != wire.Approved || !a.UsedAt.IsZero() {
+			continue
+		}
+		for _, need := range a.Needs {
+			if lost[need] {
+				d.Set(state.Record{Grant: &state.Grant{Need: need, Approval: a.ID, Until: a.ExpiresAt}})
+			}
+		}
+	}
 }

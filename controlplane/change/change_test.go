@@ -170,6 +170,14 @@ func TestADeletedTeamsMembersCanClearUpAndAddNothing(t *testing.T) {
 	assert.Nil(t, w.s.Get(schemas.TeamKind.Ref("a")))
 }
 
+func TestThousandsOfSiblingsInPercent(t *testing.T) {
+	var lines strings.Builder
+	for i := range 5000 {
+		fmt.Fprintf(&lines, "resource_group shared.a.g%d {\"team\":\"a\",\"capacity_percent\":0.01}\n", i)
+	}
+	assert.Empty(t, newWorld(t).do("ann", lines.String()))
+}
+
 func TestAPauseIsNoWayAroundALimit(t *testing.T) {
 	w := newWorld(t)
 	require.NoError(t, w.commit(func(d *state.Draft) error {

@@ -41,9 +41,10 @@ func (c *Decider) Decide(ctx context.Context, d *state.Draft, request *Request) 
 		s := &request.steps[i]
 		result.Effects[i] = wire.Effect{Kind: s.Kind, ID: s.ID, Action: c.apply(d, request.Actor, s)}
 	}
-	session, end := c.Policies.Begin(ctx, d.Now, len(request.steps))
+	t := &trial{Draft: d, request: request, site: c.Site, teams: teamsOf(d.Base, request.Actor.Subject), ranking: rank(d), cycles: findCycles(d)}
+	session, end := c.Policies.Begin(ctx, d.Now, len(request.steps)+len(t.ranking.moves))
 	defer end()
-	t := &trial{Draft: d, request: request, site: c.Site, policies: session, teams: teamsOf(d.Base, request.Actor.Subject), ranking: rank(d), cycles: findCycles(d)}
+	t.policies = session
 	judged := make([]judgement, len(request.steps))
 	each(request.steps, func(i int, s *step) { judged[i] = t.judge(ctx, s, result.Effects[i].Action) })
 

@@ -20,6 +20,7 @@ type trial struct {
 	teams    []string // of the actor
 	ranking  ranking
 	cycles   map[string]cycle // by job
+	memo     schemas.Memo
 }
 
 // judgement is the verdicts on one operation, and apart from them the rules
@@ -37,7 +38,7 @@ func (t *trial) judge(ctx context.Context, s *step, action wire.Action) judgemen
 	}
 	review := &schemas.Review{
 		Findings: schemas.Findings{Ref: now.Ref, Attributes: now.Attributes, Verdicts: slices.Clone(s.faults)},
-		Site:     t.site, Before: t.Base, After: t.Snapshot,
+		Site:     t.site, Before: t.Base, After: t.Snapshot, Memo: &t.memo,
 	}
 	if old != nil && !old.Retiring {
 		review.Old = old.Spec

@@ -26,7 +26,7 @@ func (w *world) commit(change func(*state.Draft) error) error {
 	return err
 }
 
-func (w *world) ask(subject string, result wire.Result) (a *state.Approval) {
+func (w *world) ask(subject string, result wire.Result) (a *wire.Approval) {
 	require.NotEmpty(w.t, result.Needs)
 	require.NoError(w.t, w.commit(func(d *state.Draft) (err error) {
 		a, err = Ask(d, subject, "", result.Impact)
@@ -135,7 +135,7 @@ func TestEachWayUpIsHeld(t *testing.T) {
 func TestTheRequestShowsChainsAndLoad(t *testing.T) {
 	w := withJobs(t)
 	assert.Equal(t, wire.Impact{
-		Jobs: 4, Teams: []string{"a"},
+		Jobs: 4, Teams: []string{"a"}, Barred: []string{"ann"},
 		Ranks: []wire.RankChange{
 			{Job: "fetch", Team: "b", From: "px", To: "p0", Rises: true, RunsIn: "kpi", Chain: []string{"job/load", "dataset/db", "job/report"}, Hops: 3},
 			{Job: "load", Team: "b", From: "px", To: "p0", Rises: true, RunsIn: "kpi", Chain: []string{"dataset/db", "job/report"}, Hops: 2},
@@ -228,6 +228,48 @@ func TestAnAdminAsksForItsOwnTeamToo(t *testing.T) {
 	w := withJobs(t)
 	require.Empty(t, w.do("admin", `team platform {"members":["admin"]}`))
 	assert.Equal(t, []string{"a", "platform"}, w.try("admin", p0Report).Teams)
+}
+
+func TestWhoeverAChangeMakesAMemberCannotApproveIt(t *testing.T) {
+	w := withJobs(t)
+	id := w.ask("admin", w.try("admin", "team c {\"members\":[\"lead\"]}\n"+`job cj {"team":"c","resource_group":"kpi"}`)).ID
+	assert.ErrorIs(t, w.answer(lead, id, wire.Approved), ErrNotEligible)
+}
+
+func TestAnUnrelatedEditDoesNotTakeTheBlame(t *testing.T) {
+	w := withJobs(t)
+	result := w.try("admin", `resource_group later {"team":"platform","shared":true,"tier":"kpi"}
+		job idle {"team":"b","resource_group":"later","description":"more"}`)
+	assert.Equal(t, []string{"platform"}, result.Teams)
+}
+
+func TestTwoApprovalsOfTheSame(t *testing.T) {
+	w := withJobs(t)
+	first, second := w.ask("ann", w.try("ann", p0Report)).ID, w.ask("admin", w.try("admin", p0Report)).ID
+	require.NoError(t, w.answer(lead, first, wire.Approved))
+	require.NoError(t, w.answer(lead, second, wire.Approved))
+	used := *w
+	require.NoError(t, w.answer(lead, second, wire.Rejected))
+	assert.Empty(t, w.do("ann", p0Report), "the first still stands")
+
+	require.Empty(t, used.do("ann", p0Report))
+	require.ErrorContains(t, used.answer(lead, first, wire.Rejected), "has that rank already, under "+second)
+	used.now = used.now.Add(2 * approvalKept)
+	used.ask("bob", used.try("bob", `job idle {"team":"b","resource_group":"kpi"}`))
+	assert.NotNil(t, used.s.Approval(second), "jobs hold their rank under it")
+	assert.Nil(t, used.s.Approval(first))
+}
+
+func TestADetourThroughAHigherRankIsForeseen(t *testing.T) {
+	w := withJobs(t)
+	w.promote("ann", p0Report)
+	request := Read(Actor{"admin", wire.Admin}, w.read(ordinaryReport+"\n"+`job fetch {"team":"b","resource_group":"shared.b","upstream":["idle"]}`))
+	d := w.s.Draft(w.now)
+	whole := w.decider.Decide(t.Context(), d, request)
+	require.Empty(t, whole.Verdicts)
+	warnings := w.decider.Detours(t.Context(), d, request, whole)
+	require.Len(t, warnings, 1)
+	assert.Contains(t, warnings[0].String(), `job "fetch": upstream = ["idle"] may be written before the demotion`)
 }
 
 func TestOldRequestsAndGrantsAreForgotten(t *testing.T) {

@@ -65,7 +65,7 @@ func causeOf(d *state.Draft, s *state.Standing, known map[schemas.Ref]cause) (c 
 	if c, ok := known[s.Ref]; ok {
 		return c
 	}
-	changed := func(ref schemas.Ref) bool { return d.Get(ref) != d.Base.Get(ref) }
+	changed := func(ref schemas.Ref) bool { return !state.SameNode(d.Base.Get(ref), d.Get(ref)) }
 	isJob, top := s.Kind == schemas.JobKind.Name, schemas.TopOf(s.Group)
 	switch {
 	case s.Hops > 0 && isHigher(d, d.Standing(s.Via)):
@@ -131,6 +131,7 @@ func kpiJobs(s *state.Snapshot, team string) schemas.Value {
 // impact describes the moves, and the load of the KPI tier around them.
 func (t *trial) impact(n needs) wire.Impact {
 	impact := wire.Impact{Needs: n.open, Teams: t.askers(n)}
+	impact.Barred = wire.Union(membersOf(t.Base, impact.Teams), membersOf(t.Snapshot, impact.Teams))
 	if len(t.ranking.moves) == 0 {
 		return impact
 	}

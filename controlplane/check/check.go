@@ -25,6 +25,7 @@ type checker struct {
 	unjudged  []*tfconfig.Resource
 	// noted has the reasons that stand once for all resources.
 	noted map[string]bool
+	mask  *strings.Replacer
 }
 
 // Online judges a configuration with a server.
@@ -33,7 +34,7 @@ func Online(ctx context.Context, config *tfconfig.Config, assess Assess) (*Repor
 }
 
 func run(ctx context.Context, report *Report, config *tfconfig.Config, assess Assess) (*Report, error) {
-	c := &checker{Report: report, config: config, resources: make(map[schemas.Ref]*tfconfig.Resource, len(config.Resources)), noted: map[string]bool{}}
+	c := &checker{Report: report, config: config, resources: make(map[schemas.Ref]*tfconfig.Resource, len(config.Resources)), noted: map[string]bool{}, mask: masking(config)}
 	for _, d := range config.Diagnostics {
 		level := map[bool]schemas.Level{true: schemas.Warning, false: schemas.Invalid}[d.Warning]
 		c.Findings = append(c.Findings, Finding{Where: where(d.Place, d.Address), Level: level, Rule: "terraform", Message: d.Message})
@@ -70,7 +71,7 @@ func (c *checker) operations() []wire.Operation {
 		c.Unchecked = append(c.Unchecked, Unchecked{Where: where(r.Place, r.Address), Reason: r.Unchecked + "."})
 		_, verdicts := schemas.Lookup(r.Ref.Kind).Validate(r.Ref.ID, r.Attributes)
 		for _, v := range verdicts {
-			c.Findings = append(c.Findings, finding(r, v))
+			c.Findings = append(c.Findings, c.finding(r, v))
 		}
 	}
 	c.Checked = len(ops)
@@ -90,6 +91,9 @@ func (c *checker) operations() []wire.Operation {
 
 func (c *checker) absorb(a wire.Assessment) {
 	c.Shares, c.Approvers, c.Approval = a.Shares, a.Approvers, a.Approval
+	if c.maskEffects(a.Needs); a.Approval != nil {
+		c.maskEffects(a.Approval.Needs)
+	}
 	for _, v := range a.Verdicts {
 		c.verdict(cmp.Or(c.resources[v.Ref()], &tfconfig.Resource{}), v)
 	}
@@ -106,7 +110,7 @@ func (c *checker) absorb(a wire.Assessment) {
 
 // verdict files a verdict as a finding or, if it rests on what is not known, as unchecked.
 func (c *checker) verdict(r *tfconfig.Resource, v schemas.Verdict) {
-	f := finding(r, v)
+	f := c.finding(r, v)
 	switch {
 	case v.Unchecked:
 		c.once(Unchecked{Where: f.Where, Reason: "This, and others like it, " + v.Message + "."})
@@ -136,44 +140,4 @@ func (c *checker) mayBeMended(v schemas.Verdict) bool {
 		slices.ContainsFunc(c.unjudged, func(r *tfconfig.Resource) bool {
 			return r.Ref == v.Missing || r.Ref == schemas.Ref{Kind: v.Missing.Kind}
 		})
-}
-
-const hidden = "(sensitive)"
-
-func finding(r *tfconfig.Resource, v schemas.Verdict) Finding {
-	if v.Value != "" && slices.Contains(r.Sensitive, schemas.RootOf(v.Attribute)) {
-		v.Value = hidden
-	}
-	for _, attribute := range r.Sensitive {
-		v.Message, v.Fix = hide(v.Message, r.Attributes.Get(attribute)), hide(v.Fix, r.Attributes.Get(attribute))
-	}
-	return Finding{Where: where(r.At(v.Attribute), r.Address), Level: v.Level, Rule: v.Rule, Kind: v.Kind, ID: v.ID, Attribute: v.Attribute, Message: v.Sentence()}
-}
-
-// hide takes a value's strings out of a message.
-func hide(message string, v schemas.Value) string {
-	if v.Shape == schemas.String && v.Text != "" {
-		return strings.ReplaceAll(message, v.Text, hidden)
-	}
-	for _, item := range v.Items {
-		message = hide(message, item)
-	}
-	for _, field := range v.Fields {
-		message = hide(message, field.Value)
-	}
-	return message
-}
-
-func edits(r *tfconfig.Resource, before schemas.Value) (all []Edit) {
-	if before.Shape == schemas.Null {
-		return nil
-	}
-	for _, name := range schemas.Lookup(r.Ref.Kind).Differences(before, r.Attributes) {
-		edit := Edit{name, before.Get(name).String(), r.Attributes.Get(name).String()}
-		if slices.Contains(r.Sensitive, name) {
-			edit.From, edit.To = hidden, hidden
-		}
-		all = append(all, edit)
-	}
-	return all
 }

@@ -20,6 +20,7 @@ func Offline(ctx context.Context, config *tfconfig.Config, engine *policies.Engi
 	report := &Report{Offline: true, compared: config.Earlier != nil, Unchecked: []Unchecked{{Expected: true,
 		Reason: "All that takes the server: permissions, approvals, its own policies, the data centres, the clusters, and what other repos declare.",
 	}}}
+	report.Unchecked = append(report.Unchecked, movesAbroad(config)...)
 	return run(ctx, report, config, func(ctx context.Context, ops []wire.Operation) (wire.Assessment, error) {
 		var earlier []wire.Operation
 		for _, r := range config.Earlier {
@@ -36,6 +37,28 @@ func Offline(ctx context.Context, config *tfconfig.Config, engine *policies.Engi
 		after := before.Draft(time.Now())
 		return wire.Assessment{Result: change.WithBefore(after, decider.Decide(ctx, after, request))}, nil
 	})
+}
+
+// movesAbroad lists the jobs that move below a top-level group whose tier nothing here tells.
+func movesAbroad(config *tfconfig.Config) (moves []Unchecked) {
+	topOf := func(r *tfconfig.Resource) schemas.Ref { return schemas.TopOf(r.Attributes.Get("resource_group").Text) }
+	earlier, declared := map[schemas.Ref]*tfconfig.Resource{}, map[schemas.Ref]bool{}
+	for _, r := range config.Earlier {
+		earlier[r.Ref] = r
+	}
+	for _, r := range config.Resources {
+		declared[r.Ref] = true
+	}
+	for _, r := range config.Resources {
+		old := earlier[r.Ref]
+		// A priority tells the tier, and a job that had one of the KPI tier cannot rise without.
+		if old == nil || r.Unchecked != "" || topOf(old) == topOf(r) || declared[topOf(r)] ||
+			r.Attributes.Get("priority").Shape != schemas.Null || schemas.Rank(old.Attributes.Get("priority").Text).Height() > 0 {
+			continue
+		}
+		moves = append(moves, Unchecked{Where: where(r.At("resource_group"), r.Address), Reason: "Whether this promotes the job: the tier of " + topOf(r).String() + " is declared elsewhere."})
+	}
+	return moves
 }
 
 // impliedSite has each data centre and nameservice that is named, or else one that stands for all.

@@ -9,21 +9,14 @@ import (
 	"lakeform.local/lakeform/schemas"
 )
 
-// Approval is a stored request. What it allows is in the grants that its approver made.
-type Approval struct {
-	wire.Approval
-	// Barred lists the members of the asking teams at the time of the request.
-	Barred []string `json:"barred,omitempty"`
-}
-
 // Approval returns nil if there is no such request.
-func (s *Snapshot) Approval(id string) *Approval {
-	a, _ := s.approvals.Get(&Approval{Approval: wire.Approval{ID: id}})
+func (s *Snapshot) Approval(id string) *wire.Approval {
+	a, _ := s.approvals.Get(&wire.Approval{ID: id})
 	return a
 }
 
 // Approvals lists the requests that are kept, in no useful order.
-func (s *Snapshot) Approvals() []*Approval { return s.approvals.Items() }
+func (s *Snapshot) Approvals() []*wire.Approval { return s.approvals.Items() }
 
 // Grant allows one effect on one resource of one team.
 type Grant struct {

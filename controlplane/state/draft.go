@@ -38,14 +38,14 @@ type Entry struct {
 
 // Record sets the one thing that it holds. With Gone it removes it.
 type Record struct {
-	Object       *Object       `json:"object,omitzero"`
-	Token        *Token        `json:"token,omitzero"`
-	Backend      *Backend      `json:"backend,omitzero"`
-	Approval     *Approval     `json:"approval,omitzero"`
-	Grant        *Grant        `json:"grant,omitzero"`
-	Pause        *wire.Pause   `json:"pause,omitzero"`
-	Installation *Installation `json:"installation,omitzero"`
-	Gone         bool          `json:"gone,omitzero"`
+	Object       *Object        `json:"object,omitzero"`
+	Token        *Token         `json:"token,omitzero"`
+	Backend      *Backend       `json:"backend,omitzero"`
+	Approval     *wire.Approval `json:"approval,omitzero"`
+	Grant        *Grant         `json:"grant,omitzero"`
+	Pause        *wire.Pause    `json:"pause,omitzero"`
+	Installation *Installation  `json:"installation,omitzero"`
+	Gone         bool           `json:"gone,omitzero"`
 }
 
 // Key identifies what a record is about.

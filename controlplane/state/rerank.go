@@ -37,7 +37,7 @@ func (s *Standing) Outranks(earlier *Standing) bool {
 func (d *Draft) unsettle(old, now *Resource) {
 	switch spec := now.Spec.(type) {
 	case schemas.Claimant:
-		if old == nil || !sameNode(old, now) {
+		if !SameNode(old, now) {
 			d.unsettled = append(d.unsettled, now.Ref)
 		}
 	case *schemas.ResourceGroup:
@@ -47,7 +47,11 @@ func (d *Draft) unsettle(old, now *Resource) {
 	}
 }
 
-func sameNode(a, b *Resource) bool {
+// SameNode reports whether a job or a dataset, which may not have existed, has the same place in the lineage as before.
+func SameNode(a, b *Resource) bool {
+	if a == nil {
+		return false
+	}
 	_, rankA := a.Spec.(schemas.Claimant).Claim()
 	_, rankB := b.Spec.(schemas.Claimant).Claim()
 	return a.Retiring == b.Retiring && rankA == rankB && slices.Equal(a.Links, b.Links)

@@ -52,7 +52,7 @@ type Snapshot struct {
 	standings  *btree.BTreeG[*Standing]
 	offers     *btree.BTreeG[offer]
 	loads      *btree.BTreeG[Load]
-	approvals  *btree.BTreeG[*Approval]
+	approvals  *btree.BTreeG[*wire.Approval]
 	grants     *btree.BTreeG[*Grant]
 	pauses     *btree.BTreeG[*wire.Pause]
 }
@@ -76,7 +76,7 @@ func Empty() *Snapshot {
 		standings:  tree(func(a, b *Standing) int { return a.Compare(b.Ref) }),
 		offers:     tree(compareFiled),
 		loads:      tree(compareLoads),
-		approvals:  tree(func(a, b *Approval) int { return cmp.Compare(a.ID, b.ID) }),
+		approvals:  tree(func(a, b *wire.Approval) int { return cmp.Compare(a.ID, b.ID) }),
 		grants:     tree(compareGrants),
 		pauses:     tree(func(a, b *wire.Pause) int { return a.Ref().Compare(b.Ref()) }),
 	}

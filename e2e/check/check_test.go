@@ -163,6 +163,8 @@ func TestOfflineNeedsNoServer(t *testing.T) {
 	nobody.CLI("check", changed, "--offline").Exits(0, "Whether this is new, and so needs an approval")
 	nobody.CLI("check", changed, "--offline", "--base", base).Exits(2, "load_orders growth promoted px → p0")
 	nobody.CLI("check", base, "--offline", "--base", changed).Exits(0, "load_orders growth demoted p0 → px")
+	moved := save(t, example(t, "growth"), map[string]string{"jobs.tf": strings.Replace(promoted(t), "  priority = \"p0\"\n", "", 1)})
+	nobody.CLI("check", moved, "--offline", "--base", base).Exits(2, `Whether this promotes the job: the tier of resource_group "kpi"`)
 	nobody.CLI("check", base, "--offline", "--policy-dir", "../../examples/policies").Exits(1, "jobs.tf:1: lakeform_job.load_orders: denied: labels is denied by the policy cost_center")
 	nobody.CLI("check", dirOf(t, resource("dataset", "a", `path = "/x"`)+resource("dataset", "b", `path = "/x/"`)), "--offline").Exits(1, "overlaps /x")
 	nobody.CLI("check", dirOf(t, "\nresource \"lakeform_job\" {"), "--offline").Exits(1, "main.tf:2: invalid:")
@@ -186,7 +188,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestUsersTextStaysTextInMarkdown(t *testing.T) {
-	admin, growth := start(t)
+	admin, _ := start(t)
 	const text = "a|b ``` `x` <img src=x> [l](https://example.com) **b** @all #1 \\| \n/merge\n```\n# h \"]; click n0 href"
 	admin.Put("job/j", `{"team":"platform","resource_group":"etl.other"}`)
 	admin.As("<b>`lead`|@x", wire.Approver)
@@ -209,10 +211,23 @@ func TestUsersTextStaysTextInMarkdown(t *testing.T) {
 	for line := range strings.Lines(graph) {
 		assert.Regexp(t, `^(flowchart LR|  classDef .*|  n\d+ --> n\d+|  n\d+\["([\pL\d…]|#\d+;)+<br>platform: px → p1"\]:::up)\n$`, line)
 	}
+}
 
-	secret := dirOf(t, "variable \"s\" {\n  default = \"/hunter2\"\n  sensitive = true\n}\n"+resource("dataset", "d", "path = var.s"))
+func TestSensitiveValuesAreHidden(t *testing.T) {
+	_, growth := start(t)
+	const variable = "variable \"s\" {\n  default = \"hunter2\"\n  sensitive = true\n}\n"
+	quoted := dirOf(t, variable+resource("dataset", "d", `path = "/warehouse/growth/${var.s}"`)+strings.Replace(resource("dataset", "e", `path = "/warehouse/growth"`), `team = "growth"`, `team = "platform"`, 1))
 	for _, format := range []string{"text", "json", "markdown", "sarif"} {
-		assert.NotContains(t, growth.CLI("check", secret, "--format", format).Exits(1, "(sensitive)").Text(), "hunter2")
+		assert.NotContains(t, growth.CLI("check", quoted, "--offline", "--format", format).Exits(1, "overlaps (sensitive)").Text(), "hunter2")
+	}
+
+	before := variable + resource("placement_policy", "p", "idc = \"east\"\n  description = var.s")
+	repo := growth.Repo("terraform", before)
+	repo.Apply()
+	repo.Edit(resource("placement_policy", "p", `idc = "east"`)).Run("plan", "-out", "plan").Exits(0)
+	save(t, repo.Dir, map[string]string{"plan.json": repo.Run("show", "-json", "plan").Exits(0).Stdout})
+	for _, args := range [][]string{{repo.Dir}, {repo.Dir, "--base", dirOf(t, before)}, {filepath.Join(repo.Dir, "plan.json")}} {
+		assert.NotContains(t, growth.CLI(append([]string{"check"}, args...)...).Exits(0, "description (sensitive)").Text(), "hunter2")
 	}
 }
 

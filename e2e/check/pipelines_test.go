@@ -102,7 +102,7 @@ func (r *runner) gitlabSteps(job string) (steps []step) {
 	r.read(".gitlab-ci.yml", &file)
 	maps.Copy(r.env, map[string]string{
 		"LAKEFORM_TOKEN": r.secret(r.user.Token), "COMMENT_TOKEN": r.secret(forgeToken), "CI_API_V4_URL": r.forge.url, "CI_MERGE_REQUEST_PROJECT_ID": "1",
-		"CI_MERGE_REQUEST_IID": "7", "CI_MERGE_REQUEST_PROJECT_URL": "https://forge.example.com", "CI_MERGE_REQUEST_DIFF_BASE_SHA": "HEAD^",
+		"CI_MERGE_REQUEST_IID": "7", "CI_MERGE_REQUEST_PROJECT_URL": "https://forge.example.com", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "target",
 	})
 	for name, value := range file[job].Variables {
 		r.env[name] = os.Expand(value, func(name string) string { return r.env[name] })
@@ -185,13 +185,22 @@ func TestPipelineScripts(t *testing.T) {
 			r.commit(map[string]string{"backend.tf": fmt.Sprintf("terraform {\n  backend \"local\" { path = %q }\n}\n", filepath.Join(t.TempDir(), "state"))})
 			r.job("apply").Exits(0, "7 added")
 
+			// The branch is behind its target, which has a group that is applied by now.
+			r.git("checkout", "--quiet", "-b", "target")
+			r.commit(map[string]string{"later.tf": resource("resource_group", "later", `parent = "etl"`)})
+			r.job("apply").Exits(0, "1 added")
+			r.git("checkout", "--quiet", "-")
 			r.commit(map[string]string{"jobs.tf": promoted(t)})
+			if site == "github" { // which checks out the merge
+				r.git("checkout", "--quiet", "--detach", "target")
+				r.git("merge", "--quiet", "--no-edit", "-")
+			}
 			r.fork = true
 			r.job("check").Exits(2, "needs an approval", "All that takes the server")
 			assert.Empty(t, r.forge.own())
 
 			r.fork = false
-			r.job("check").Exits(2)
+			r.job("check").Exits(2, "0 to add, 1 to change, 0 to destroy")
 			waiting, err := lead.API.Approvals(t.Context(), "pending", "")
 			require.NoError(t, err)
 			require.Len(t, waiting, 1)
@@ -203,7 +212,8 @@ func TestPipelineScripts(t *testing.T) {
 			r.job("check").Exits(0)
 			require.Len(t, r.forge.own(), 1)
 			assert.Contains(t, r.forge.own()[0], "No fault found")
-			r.job("apply").Exits(0, "1 changed")
+			r.git("merge", "--quiet", "--no-edit", "target")
+			r.job("apply").Exits(0, "1 changed, 0 destroyed")
 			assert.Equal(t, "job/revenue_report", admin.Get("job/load_orders").Status.PromotedBy)
 
 			r.env["DRIFT_TEAM"] = "growth"

@@ -23,7 +23,8 @@ check:
     LAKEFORM_REASON: $CI_MERGE_REQUEST_PROJECT_URL/-/merge_requests/$CI_MERGE_REQUEST_IID
   script:
     - sh ci/install.sh
-    - sh ci/check.sh "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
+    - git fetch --quiet origin "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+    - sh ci/check.sh "$(git rev-parse FETCH_HEAD)"
   after_script:
     # A fork has no token to comment with. Its report is in the log.
     - if [ -n "$COMMENT_TOKEN" ]; then sh ci/comment.sh gitlab report.md; fi

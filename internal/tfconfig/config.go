@@ -25,7 +25,7 @@ type Resource struct {
 	Attributes schemas.Value
 	// Unchecked, unless empty, says why the resource cannot be judged.
 	Unchecked string
-	// Sensitive lists the top-level attributes that hold a sensitive value.
+	// Sensitive lists the top-level attributes that hold a sensitive value, or did before the change.
 	Sensitive []string
 	// Imported tells that the apply takes over something that exists.
 	Imported bool

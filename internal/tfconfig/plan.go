@@ -50,12 +50,13 @@ type change struct {
 	Mode    string `json:"mode"`
 	Type    string `json:"type"`
 	Change  struct {
-		Actions   []string       `json:"actions"`
-		Before    jsontext.Value `json:"before"`
-		After     jsontext.Value `json:"after"`
-		Unknown   jsontext.Value `json:"after_unknown"`
-		Sensitive jsontext.Value `json:"after_sensitive"`
-		Importing *struct{}      `json:"importing"`
+		Actions      []string       `json:"actions"`
+		Before       jsontext.Value `json:"before"`
+		After        jsontext.Value `json:"after"`
+		Unknown      jsontext.Value `json:"after_unknown"`
+		Sensitive    jsontext.Value `json:"after_sensitive"`
+		WasSensitive jsontext.Value `json:"before_sensitive"`
+		Importing    *struct{}      `json:"importing"`
 	} `json:"change"`
 }
 
@@ -122,7 +123,7 @@ func loadPlan(path string) (*Config, error) {
 			c.Resources = append(c.Resources, r)
 		}
 		if was.ID != "" && !r.Imported && !r.aliased {
-			old := &Resource{Address: r.Address, Ref: kind.Ref(was.ID), Place: r.Place}
+			old := &Resource{Address: r.Address, Ref: kind.Ref(was.ID), Place: r.Place, Sensitive: ch.wasSensitive()}
 			prior, deleted[old] = append(prior, old), slices.Contains(ch.Change.Actions, "delete")
 		}
 	}
@@ -161,6 +162,17 @@ func (ch *change) read(kind *schemas.Kind, r *Resource) (was recorded, err error
 		}
 	}
 	return was, err
+}
+
+func (ch *change) wasSensitive() (names []string) {
+	var secrets schemas.Value
+	_ = json.Unmarshal(ch.Change.WasSensitive, &secrets) // it may be absent
+	for _, f := range secrets.Fields {
+		if holdsTrue(f.Value) {
+			names = append(names, f.Name)
+		}
+	}
+	return names
 }
 
 func holdsTrue(v schemas.Value) bool {

@@ -63,6 +63,9 @@ func parseState(src []byte) ([]*Resource, error) {
 			Instances []struct {
 				Key        schemas.Value  `json:"index_key"`
 				Attributes jsontext.Value `json:"attributes"`
+				Sensitive  [][]struct {
+					Value jsontext.Value `json:"value"`
+				} `json:"sensitive_attributes"`
 			} `json:"instances"`
 		} `json:"resources"`
 	}
@@ -89,8 +92,14 @@ func parseState(src []byte) ([]*Resource, error) {
 			case schemas.Number:
 				address += "[" + instance.Key.Text + "]"
 			}
+			r := &Resource{Address: address, Ref: kind.Ref(was.ID)}
+			for _, path := range instance.Sensitive {
+				if len(path) > 0 {
+					r.Sensitive = append(r.Sensitive, strings.Trim(string(path[0].Value), `"`)) // an attribute's name needs no escapes
+				}
+			}
 			if !was.unmanaged() {
-				prior = append(prior, &Resource{Address: address, Ref: kind.Ref(was.ID)})
+				prior = append(prior, r)
 			}
 		}
 	}
@@ -126,8 +135,16 @@ func (c *Config) compare(prior []*Resource, kept func(*Resource) bool) {
 	c.HasPrior, c.Prior = true, make(map[schemas.Ref]bool, len(prior))
 	// An empty id stands for any of the kind, and an empty kind for any at all.
 	stays := make(map[schemas.Ref]bool, len(c.Resources))
+	secret := map[schemas.Ref][]string{}
+	for _, r := range prior {
+		if r.Sensitive != nil {
+			secret[r.Ref] = r.Sensitive
+		}
+	}
 	for _, r := range c.Resources {
-		stays[r.Ref] = true
+		if stays[r.Ref] = true; secret[r.Ref] != nil {
+			r.Sensitive = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Sensitive, secret[r.Ref]))))
+		}
 	}
 	for _, gap := range c.Gaps {
 		stays[schemas.Ref{Kind: gap.Kind}] = true

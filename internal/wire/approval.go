@@ -54,11 +54,12 @@ type GroupLoad struct {
 
 // Impact is what a change does to the KPI tier, and what of it is not yet approved.
 type Impact struct {
-	Ranks []RankChange `json:"ranks,omitempty"`
-	Load  []GroupLoad  `json:"load,omitempty"`
-	Jobs  int64        `json:"jobs,omitzero" jsonschema_description:"All jobs after the change, of every rank."`
-	Needs []Need       `json:"needs,omitempty"`
-	Teams []string     `json:"teams,omitempty" jsonschema_description:"The teams that ask. None of their members can approve."`
+	Ranks  []RankChange `json:"ranks,omitempty"`
+	Load   []GroupLoad  `json:"load,omitempty"`
+	Jobs   int64        `json:"jobs,omitzero" jsonschema_description:"All jobs after the change, of every rank."`
+	Needs  []Need       `json:"needs,omitempty"`
+	Teams  []string     `json:"teams,omitempty" jsonschema_description:"The teams that ask. None of their members can approve."`
+	Barred []string     `json:"barred,omitempty" jsonschema_description:"Their members, before and after the change."`
 }
 
 // Lacks lists the needs of another impact that an approval of this one would not cover.
@@ -81,7 +82,7 @@ func (i Impact) With(other Impact) Impact {
 	}
 	i.Needs = slices.Concat(i.Needs, more)
 	i.Ranks = slices.Concat(i.Ranks, slices.DeleteFunc(slices.Clone(other.Ranks), func(r RankChange) bool { return !jobs[r.Job] }))
-	i.Teams = slices.Compact(slices.Sorted(slices.Values(slices.Concat(i.Teams, other.Teams))))
+	i.Teams, i.Barred = Union(i.Teams, other.Teams), Union(i.Barred, other.Barred)
 	if len(i.Load) == 0 {
 		i.Load, i.Jobs = other.Load, other.Jobs
 	}
@@ -144,4 +145,9 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return strconv.Itoa(n) + " " + noun + "s"
+}
+
+// Union is the names of both lists, in order and without repeats.
+func Union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }

@@ -34,7 +34,7 @@ func targetsOf(mount dfs.Mount) string {
 
 // Strays implements backend.Backend. It lists mounts only, since HDFS has no cheap way to find quotas.
 func (b *Backend) Strays(ctx context.Context, s *state.Snapshot) (strays []wire.Stray, err error) {
-	r, err := b.recent.Get(ctx, time.Now().Add(-time.Second), b.observe)
+	r, err := b.recent.Get(ctx, time.Now(), b.observe)
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ func (b *Backend) strays(s *state.Snapshot, c *cluster) []string {
 
 // Strays implements backend.Backend.
 func (b *Backend) Strays(ctx context.Context, s *state.Snapshot) (strays []wire.Stray, err error) {
-	c, err := b.recent.Get(ctx, time.Now().Add(-time.Second), b.observe)
+	c, err := b.recent.Get(ctx, time.Now(), b.observe)
 	if err != nil {
 		return nil, err
 	}

@@ -64,10 +64,10 @@ func (b *Backend) renderOne(ctx context.Context, check *backend.Check, since tim
 		return queues
 	}
 	var q *queue
-	if check.Batch == nil {
+	if check.Memo == nil {
 		q = render(path)[path]
 	} else { // or many siblings would each render all the others
-		q = backend.Once(check.Batch, c, func() map[string]*queue { return render("") })[path]
+		q = schemas.Once(check.Memo, c, func() map[string]*queue { return render("") })[path]
 	}
 	if q == nil {
 		return nil, nil, backend.ErrStale // its parent is not declared
@@ -107,7 +107,7 @@ func (b *Backend) probeSettings(ctx context.Context, check *backend.Check, c *cl
 		refusal string
 		err     error
 	}
-	said := backend.Once(check.Batch, [3]string{b.Name(), path, typed.String()}, func() (a answer) {
+	said := schemas.Once(check.Memo, [3]string{b.Name(), path, typed.String()}, func() (a answer) {
 		a.refusal, a.err = b.validate(ctx, m)
 		return a
 	})

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Checks this directory against a base commit, writes report.md, and exits as
-# `lakeform check` does. With a token it opens the approval that the change
+# Checks this directory as merged into a base commit, writes report.md, and exits
+# as `lakeform check` does. With a token it opens the approval that the change
 # needs. Without one, as in a fork, it checks offline.
 set -eu
 PATH=$HOME/.lakeform:$PATH
@@ -8,6 +8,9 @@ PATH=$HOME/.lakeform:$PATH
 # An earlier pass must not be left standing when this run breaks.
 broken() { printf '### lakeform: The check could not run\n\nThe log of the job says why.\n' >report.md; }
 broken
+
+# A branch that is behind would seem to undo what has been merged since.
+git -c user.name=lakeform -c user.email=lakeform@example.com merge --quiet --no-edit "$1"
 
 base=$(mktemp -d)
 trap 'git worktree remove --force "$base"' EXIT
