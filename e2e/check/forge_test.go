@@ -102,7 +102,7 @@ func newForge(t *testing.T, site string) *forge {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		if r.Header.Get("Authorization") != "Bearer "+forgeToken {
+		if site == "github" && r.Header.Get("Authorization") != "Bearer "+forgeToken || site == "gitlab" && r.Header.Get("Private-Token") != forgeToken {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}

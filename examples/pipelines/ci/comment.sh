@@ -8,16 +8,18 @@ api() {
   method=$1 url=$2
   shift 2
   curl --fail --silent --show-error --request "$method" \
-    --header "Authorization: Bearer $COMMENT_TOKEN" --header 'Content-Type: application/json' "$@" "$url"
+    --header "$credential" --header 'Content-Type: application/json' "$@" "$url"
 }
 
 case $1 in
 github)
+  credential="Authorization: Bearer $COMMENT_TOKEN"
   comments=$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/issues/$PULL_REQUEST/comments
   one=$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/issues/comments
   update=PATCH me='github-actions[bot]'
   ;;
 gitlab)
+  credential="Private-Token: $COMMENT_TOKEN"
   comments=$CI_API_V4_URL/projects/$CI_MERGE_REQUEST_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes
   one=$comments
   user=$(api GET "$CI_API_V4_URL/user")
