@@ -116,6 +116,11 @@ func (f *Findings) Invalid(attribute string, value Value, problem, fix string) {
 	f.Add(Verdict{Level: Invalid, Attribute: attribute, Message: problem, Fix: fix}, value)
 }
 
+// UnknownKind records that the kind which a request names does not exist.
+func (f *Findings) UnknownKind(name string) {
+	f.Invalid("kind", Str(name), "is not a kind of resource", Suggest(name, KindNames()))
+}
+
 // Conflict records a fault that a change to another resource could lift.
 func (f *Findings) Conflict(attribute string, value Value, problem, fix string) {
 	f.Add(Verdict{Level: Invalid, Attribute: attribute, Message: problem, Fix: fix, Relational: true}, value)

@@ -49,7 +49,7 @@ func (a *API) checkFilter(c *call, f wire.DriftFilter) error {
 		found.Invalid("team", schemas.Str(f.Team), "is not a team", "Check the spelling")
 	}
 	if f.Kind != "" && schemas.Lookup(f.Kind) == nil {
-		found.Invalid("kind", schemas.Str(f.Kind), "is not a kind of resource", schemas.Suggest(f.Kind, schemas.KindNames()))
+		found.UnknownKind(f.Kind)
 	}
 	if f.IDC != "" && a.Decider.Site.IDC(f.IDC) == nil {
 		found.Invalid("idc", schemas.Str(f.IDC), "is not a data centre of this server", schemas.Suggest(f.IDC, a.Decider.Site.Names()))

@@ -38,8 +38,7 @@ func (a *API) export(c *call) (err error) {
 	if id != "" && len(blocks) == 0 {
 		return problem(http.StatusNotFound, "There is no "+schemas.Ref{Kind: filter.Kind, ID: id}.String()+map[bool]string{true: " at that revision"}[c.query("revision") != ""])
 	}
-	order := schemas.KindNames()
-	slices.SortStableFunc(blocks, func(x, y wire.Block) int { return slices.Index(order, x.Kind) - slices.Index(order, y.Kind) })
+	wire.SortBlocks(blocks)
 	return c.reply(&wire.Export{Blocks: blocks})
 }
 

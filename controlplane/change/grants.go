@@ -96,12 +96,11 @@ func (n *needs) addRises(t *trial, moves []state.Move) string {
 // askers lists the teams that ask: those whose resources need the approval
 // and, if an admin acts for another team, the admin's own.
 func (t *trial) askers(n needs) []string {
-	teams := slices.Collect(maps.Keys(n.owners))
+	teams := slices.Sorted(maps.Keys(n.owners))
 	if slices.ContainsFunc(teams, func(team string) bool { return !slices.Contains(t.teams, team) }) {
-		teams = append(teams, t.teams...)
+		return wire.Union(teams, t.teams)
 	}
-	slices.Sort(teams)
-	return slices.Compact(teams)
+	return teams
 }
 
 // settle uses up the grants of a change that has no fault, and logs each move.

@@ -29,7 +29,7 @@ func find(d *state.Draft, target wire.Target, f *schemas.Findings) *state.Resour
 		f.Invalid("", schemas.Value{}, "is not one choice", "Name either a kind and an id, or all")
 	case target.All:
 	case schemas.Lookup(target.Kind) == nil:
-		f.Invalid("kind", schemas.Str(target.Kind), "is not a kind of resource", schemas.Suggest(target.Kind, schemas.KindNames()))
+		f.UnknownKind(target.Kind)
 	case r == nil:
 		f.Invalid("", schemas.Value{}, "is not declared", "Check the spelling")
 	}

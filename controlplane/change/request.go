@@ -54,7 +54,7 @@ func Read(actor Actor, operations []wire.Operation) *Request {
 		kind := schemas.Lookup(op.Kind)
 		switch {
 		case kind == nil:
-			f.Invalid("kind", schemas.Str(op.Kind), "is not a kind of resource", schemas.Suggest(op.Kind, schemas.KindNames()))
+			f.UnknownKind(op.Kind)
 		case op.Op != wire.Put && op.Op != wire.Delete:
 			f.Invalid("op", schemas.Str(string(op.Op)), "is not an operation", "Write put or delete")
 		case seen[op.Ref()]:

@@ -48,8 +48,7 @@ func (p *proposal) blocks() ([]wire.Block, map[schemas.Ref][]*item) {
 			b.add(b.team(name, teams[name]), teams[name]...)
 		}
 	}
-	order := schemas.KindNames()
-	slices.SortStableFunc(b.made, func(x, y wire.Block) int { return slices.Index(order, x.Kind) - slices.Index(order, y.Kind) })
+	wire.SortBlocks(b.made)
 	return b.made, b.of
 }
 
@@ -87,6 +86,10 @@ func (b *builder) team(name string, items []*item) wire.Block {
 	block := wire.Block{Kind: schemas.TeamKind.Name, ID: name, Attributes: schemas.TeamKind.Identity(name)}
 	var paths []string
 	outermost, weights, heaviest := map[schemas.Path]bool{}, map[string]float64{}, 1.0
+	own := map[string]bool{}
+	for _, i := range items {
+		own[i.name] = true
+	}
 	for _, i := range items {
 		if path := schemas.Path(i.name); i.Kind == schemas.DatasetKind {
 			if !slices.ContainsFunc(slices.Collect(path.Upward()), func(above schemas.Path) bool { return outermost[above] }) {
@@ -96,7 +99,7 @@ func (b *builder) team(name string, items []*item) wire.Block {
 		}
 		declared, _ := i.Kind.Decode("", i.Attributes)
 		group := declared.Spec.(*schemas.ResourceGroup)
-		if !slices.ContainsFunc(items, func(parent *item) bool { return parent.name == "root."+group.Parent }) && group.Parent != "" {
+		if group.Parent != "" && !own["root."+group.Parent] {
 			weights[group.Parent] += group.Heaviest()
 			heaviest = max(heaviest, math.Ceil(weights[group.Parent]))
 		}

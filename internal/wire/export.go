@@ -1,6 +1,10 @@
 package wire
 
-import "lakeform.local/lakeform/schemas"
+import (
+	"slices"
+
+	"lakeform.local/lakeform/schemas"
+)
 
 // Block is a resource to write as HCL.
 type Block struct {
@@ -20,6 +24,13 @@ func (b Block) Team() string {
 		return b.ID
 	}
 	return b.Attributes.Get("team").Text
+}
+
+// SortBlocks puts each block after those of the kinds that it can refer to,
+// and keeps the order within a kind.
+func SortBlocks(blocks []Block) {
+	order := schemas.KindNames()
+	slices.SortStableFunc(blocks, func(x, y Block) int { return slices.Index(order, x.Kind) - slices.Index(order, y.Kind) })
 }
 
 // Left is something in a cluster that cannot be declared, and stays as it is.
