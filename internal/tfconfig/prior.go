@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/zclconf/go-cty/cty"
 
+	"lakeform.local/lakeform/internal/wire"
 	"lakeform.local/lakeform/schemas"
 )
 
@@ -29,12 +30,12 @@ func kindOf(mode, resourceType string) *schemas.Kind {
 type recorded struct {
 	ID     string `json:"id"`
 	Status struct {
-		Phase string `json:"phase"`
+		Phase wire.Phase `json:"phase"`
 	} `json:"status"`
 }
 
 // unmanaged tells that the resource is imported but not yet adopted. Deleting it touches nothing.
-func (r recorded) unmanaged() bool { return r.Status.Phase == "unmanaged" }
+func (r recorded) unmanaged() bool { return r.Status.Phase == wire.Unmanaged }
 
 // readState lists the resources in the local state. It is not ok if there is no such file.
 func (e *evaluator) readState() (prior []*Resource, ok bool) {
@@ -143,7 +144,7 @@ func (c *Config) compare(prior []*Resource, kept func(*Resource) bool) {
 	}
 	for _, r := range c.Resources {
 		if stays[r.Ref] = true; secret[r.Ref] != nil {
-			r.Sensitive = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Sensitive, secret[r.Ref]))))
+			r.Sensitive = wire.Union(r.Sensitive, secret[r.Ref])
 		}
 	}
 	for _, gap := range c.Gaps {
